@@ -1,0 +1,26 @@
+//! Conversions between initialised and uninitialised output buffers.
+
+use core::mem::MaybeUninit;
+
+/// Lends an initialised buffer to code that writes to uninitialised memory.
+///
+/// # Safety
+///
+/// Only initialised bytes may be written through the result.
+#[inline]
+pub(crate) unsafe fn as_uninit(bytes: &mut [u8]) -> &mut [MaybeUninit<u8>] {
+    // SAFETY: the two types have one layout, and the caller keeps the bytes initialised.
+    unsafe { core::slice::from_raw_parts_mut(bytes.as_mut_ptr().cast(), bytes.len()) }
+}
+
+/// The first `len` bytes of `buffer`.
+///
+/// # Safety
+///
+/// `buffer` holds at least `len` bytes, and those have been written.
+#[inline]
+pub(crate) unsafe fn written(buffer: &mut [MaybeUninit<u8>], len: usize) -> &mut [u8] {
+    debug_assert!(len <= buffer.len());
+    // SAFETY: the caller's promise.
+    unsafe { core::slice::from_raw_parts_mut(buffer.as_mut_ptr().cast(), len) }
+}

@@ -1,0 +1,86 @@
+//! A stream as its literals and matches, for tools that explain or salvage one.
+
+use super::DecompressError;
+use crate::format::{LONG_MATCH, MIN_MATCH};
+
+/// One literal or match of a stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Item {
+    /// Where its first byte is in the stream.
+    pub stream_pos: usize,
+    /// Where its first byte goes in the output.
+    pub raw_pos: usize,
+    /// What it writes.
+    pub kind: ItemKind,
+}
+
+/// What an [`Item`] writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ItemKind {
+    /// This byte.
+    Literal(u8),
+    /// A copy of earlier output, which may overlap the copy itself.
+    Match {
+        /// How far back the copy starts: 1 to 4095.
+        offset: usize,
+        /// The bytes to copy: 3 to 273.
+        len: usize,
+    },
+}
+
+/// Lists the items of `stream`. The iterator ends with the stream, or after its first error.
+pub fn items(stream: &[u8]) -> Items<'_> {
+    Items { stream, pos: 0, raw_pos: 0, control: 1 }
+}
+
+/// The iterator that [`items`] returns.
+#[derive(Clone, Debug)]
+pub struct Items<'a> {
+    stream: &'a [u8],
+    pub(super) pos: usize,
+    raw_pos: usize,
+    /// The unread control bits, under a marker bit.
+    control: u16,
+}
+
+impl Items<'_> {
+    fn read_tag(&mut self) -> Result<ItemKind, DecompressError> {
+        let (stream_pos, raw_pos) = (self.pos, self.raw_pos);
+        let (high, low, len, size) = match *self.stream.get(stream_pos..).unwrap_or_default() {
+            [high, low, ..] if high & 15 != 15 => {
+                (high, low, MIN_MATCH + usize::from(high & 15), 2)
+            }
+            [high, low, extra, ..] => (high, low, LONG_MATCH + usize::from(extra), 3),
+            _ => return Err(DecompressError::TruncatedTag { stream_pos }),
+        };
+        let offset = usize::from(high >> 4) << 8 | usize::from(low);
+        if offset == 0 || offset > raw_pos {
+            return Err(DecompressError::BadOffset { stream_pos, raw_pos, offset });
+        }
+        self.pos += size;
+        self.raw_pos = raw_pos.saturating_add(len);
+        Ok(ItemKind::Match { offset, len })
+    }
+}
+
+impl Iterator for Items<'_> {
+    type Item = Result<Item, DecompressError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.control == 1 {
+            self.control = 0x100 | u16::from(*self.stream.get(self.pos)?);
+            self.pos += 1;
+        }
+        let (stream_pos, raw_pos, byte) = (self.pos, self.raw_pos, *self.stream.get(self.pos)?);
+        let is_tag = self.control & 1 != 0;
+        self.control >>= 1;
+        let kind = if is_tag {
+            self.read_tag().inspect_err(|_| self.stream = &[])
+        } else {
+            self.pos += 1;
+            self.raw_pos = raw_pos.saturating_add(1);
+            Ok(ItemKind::Literal(byte))
+        };
+        Some(kind.map(|kind| Item { stream_pos, raw_pos, kind }))
+    }
+}

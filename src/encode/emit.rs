@@ -1,0 +1,242 @@
+//! The emitter: the one place that knows how items and control bytes are written.
+//!
+//! A control byte falls inside a literal run wherever the eighth item does, which is a branch that
+//! no predictor learns. So items are first laid end to end on a [`Stage`], with a byte each that
+//! gives their kind. A second loop then moves them out eight at a time, behind their control byte.
+//! Only that loop touches the caller's buffer.
+
+use crate::format::{GROUP_ITEMS, LONG_MATCH, MAX_MATCH, MAX_OFFSET, MIN_MATCH};
+use crate::simd::BLOCK;
+use core::hint::select_unpredictable;
+use core::mem::MaybeUninit;
+use core::ptr;
+
+/// The stream would break one of the strategy's limits.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Refused;
+
+/// A copy of `len` bytes from `offset` bytes back.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Match {
+    pub offset: usize,
+    pub len: usize,
+}
+
+/// The stage is drained once it holds this many bytes.
+const DRAIN_AT: usize = 1024;
+/// Between two checks come a block of literals and a tag. Draining writes a block of zeros.
+const STAGE_SIZE: usize = DRAIN_AT + 3 * BLOCK;
+/// The bytes of eight long tags.
+const MAX_GROUP: usize = 3 * GROUP_ITEMS;
+
+/// The emitter's working memory. It stands apart so that the emitter itself stays in registers.
+pub(super) struct Stage {
+    /// Items, end to end.
+    bytes: [MaybeUninit<u8>; STAGE_SIZE],
+    /// Each item's size less one: 0 for a literal, 1 or 2 for a tag.
+    kinds: [MaybeUninit<u8>; STAGE_SIZE],
+    out: *mut u8,
+    capacity: usize,
+    written: usize,
+}
+
+impl Stage {
+    #[inline(always)]
+    pub fn uninit() -> MaybeUninit<Self> {
+        MaybeUninit::uninit()
+    }
+
+    /// Writes every whole group out, and moves what is left to the front. Returns the bytes and
+    /// items that are left.
+    ///
+    /// # Safety
+    ///
+    /// The stage holds `items` items in `bytes` bytes, fewer than `STAGE_SIZE - BLOCK`.
+    #[inline(never)]
+    unsafe fn drain(&mut self, bytes: usize, items: usize) -> Result<(usize, usize), Refused> {
+        let groups = items / GROUP_ITEMS;
+        let (staged, kinds) = (self.bytes.as_mut_ptr().cast::<u8>(), self.kinds.as_mut_ptr());
+        let (out, capacity, mut written) = (self.out, self.capacity, self.written);
+        let mut taken = 0;
+        // SAFETY: a block of zeros follows the last item, so each read of `MAX_GROUP` bytes from an
+        // item's start is initialised and inside the stage. Writes to `out` are checked.
+        unsafe {
+            staged.add(bytes).write_bytes(0, BLOCK);
+            for group in 0..groups {
+                let (control, size) =
+                    describe(kinds.add(group * GROUP_ITEMS).cast::<[u8; 8]>().read());
+                let (from, to) = (staged.add(taken), out.add(written));
+                if written + MAX_GROUP < capacity {
+                    ptr::copy_nonoverlapping(from, to.add(1), MAX_GROUP);
+                } else if written + size < capacity {
+                    ptr::copy(from, to.add(1), size);
+                } else {
+                    return Err(Refused);
+                }
+                to.write(control);
+                written += 1 + size;
+                taken += size;
+            }
+            ptr::copy(staged.add(taken), staged, MAX_GROUP);
+            ptr::copy(kinds.add(groups * GROUP_ITEMS), kinds, GROUP_ITEMS);
+        }
+        self.written = written;
+        Ok((bytes - taken, items % GROUP_ITEMS))
+    }
+}
+
+/// A group's control byte, and the size of its eight items.
+#[inline(always)]
+fn describe(kinds: [u8; GROUP_ITEMS]) -> (u8, usize) {
+    const ONES: u64 = 0x0101_0101_0101_0101;
+    let kinds = u64::from_le_bytes(kinds);
+    // One product gathers the low bit of each byte in its top byte, the other their sum.
+    let control = ((kinds | kinds >> 1) & ONES).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    (control as u8, GROUP_ITEMS + (kinds.wrapping_mul(ONES) >> 56) as usize)
+}
+
+/// Turns literals and matches into a stream that fits the output buffer, or refuses.
+pub(super) struct Emitter<'a> {
+    stage: &'a mut Stage,
+    /// Bytes on the stage. Below `DRAIN_AT` between calls.
+    bytes: usize,
+    /// Items on the stage. At most `bytes`.
+    items: usize,
+}
+
+impl<'a> Emitter<'a> {
+    /// An emitter that refuses once the stream outgrows `out`.
+    #[inline(always)]
+    pub fn new(stage: &'a mut MaybeUninit<Stage>, out: &'a mut [MaybeUninit<u8>]) -> Self {
+        let raw = stage.as_mut_ptr();
+        // SAFETY: these are all of the stage's fields that need a value.
+        let stage = unsafe {
+            (&raw mut (*raw).out).write(out.as_mut_ptr().cast());
+            (&raw mut (*raw).capacity).write(out.len());
+            (&raw mut (*raw).written).write(0);
+            stage.assume_init_mut()
+        };
+        Self { stage, bytes: 0, items: 0 }
+    }
+
+    /// Writes the literals `src[from..at]`, and then a match.
+    ///
+    /// # Safety
+    ///
+    /// `from <= at <= src.len()`.
+    #[inline(always)]
+    pub unsafe fn sequence(
+        &mut self,
+        src: &[u8],
+        from: usize,
+        at: usize,
+        found: Match,
+    ) -> Result<(), Refused> {
+        // SAFETY: the caller's promise. `literals` leaves room for a tag.
+        unsafe {
+            self.literals(src, from, at)?;
+            self.tag(found);
+        }
+        self.make_room()
+    }
+
+    /// Writes the literals from `src[from]` on, ends the stream, and returns its length.
+    #[inline(always)]
+    pub fn finish(mut self, src: &[u8], from: usize) -> Result<usize, Refused> {
+        // SAFETY: the range lies in `src`. What is left after `drain` is less than a group, with
+        // its kinds at the front, and the write to `out` is checked.
+        unsafe {
+            self.literals(src, from.min(src.len()), src.len())?;
+            self.stage.kinds.as_mut_ptr().add(self.items).write_bytes(0, GROUP_ITEMS);
+            let (bytes, items) = self.stage.drain(self.bytes, self.items)?;
+            let Stage { out, capacity, written, .. } = *self.stage;
+            if items == 0 {
+                return Ok(written);
+            }
+            if written + bytes >= capacity {
+                return Err(Refused);
+            }
+            out.add(written).write(describe(self.stage.kinds.as_ptr().cast::<[u8; 8]>().read()).0);
+            ptr::copy_nonoverlapping(self.stage.bytes.as_ptr().cast(), out.add(written + 1), bytes);
+            Ok(written + 1 + bytes)
+        }
+    }
+
+    /// Stages `src[from..to]`, and leaves at most `DRAIN_AT + BLOCK` bytes on the stage.
+    ///
+    /// # Safety
+    ///
+    /// `from <= to <= src.len()`.
+    #[inline(always)]
+    unsafe fn literals(&mut self, src: &[u8], mut from: usize, to: usize) -> Result<(), Refused> {
+        debug_assert!(from <= to && to <= src.len());
+        // SAFETY: each copy reads inside `src`, and `make_room` follows each whole block.
+        unsafe {
+            while to - from > BLOCK {
+                self.stage_literals(src.as_ptr().add(from), BLOCK, BLOCK);
+                self.make_room()?;
+                from += BLOCK;
+            }
+            if from + BLOCK <= src.len() {
+                self.stage_literals(src.as_ptr().add(from), BLOCK, to - from);
+            } else {
+                self.stage_literals(src.as_ptr().add(from), to - from, to - from);
+            }
+        }
+        Ok(())
+    }
+
+    /// Copies `copied` bytes to the stage, and keeps the first `kept` as literals.
+    ///
+    /// # Safety
+    ///
+    /// `kept <= copied <= BLOCK`, that much is readable at `from`, and `self.bytes < DRAIN_AT`.
+    #[inline(always)]
+    unsafe fn stage_literals(&mut self, from: *const u8, copied: usize, kept: usize) {
+        // SAFETY: the stage has more than a block after `DRAIN_AT`.
+        unsafe {
+            ptr::copy_nonoverlapping(
+                from,
+                self.stage.bytes.as_mut_ptr().add(self.bytes).cast(),
+                copied,
+            );
+            self.stage.kinds.as_mut_ptr().add(self.items).write_bytes(0, BLOCK);
+        }
+        self.bytes += kept;
+        self.items += kept;
+    }
+
+    /// Stages a tag.
+    ///
+    /// # Safety
+    ///
+    /// `self.bytes <= DRAIN_AT + BLOCK`.
+    #[inline(always)]
+    unsafe fn tag(&mut self, Match { offset, len }: Match) {
+        debug_assert!((1..=MAX_OFFSET).contains(&offset) && (MIN_MATCH..=MAX_MATCH).contains(&len));
+        let long = len >= LONG_MATCH;
+        let nibble = select_unpredictable(long, 15, len.wrapping_sub(MIN_MATCH));
+        let tag = (offset >> 4 & 0xf0)
+            | nibble
+            | (offset & 0xff) << 8
+            | len.wrapping_sub(LONG_MATCH) << 16;
+        let kind = 1 + u8::from(long);
+        // SAFETY: the stage has two blocks after `DRAIN_AT + BLOCK`.
+        unsafe {
+            let bytes = self.stage.bytes.as_mut_ptr().add(self.bytes);
+            bytes.cast::<[u8; 4]>().write((tag as u32).to_le_bytes());
+            self.stage.kinds.as_mut_ptr().add(self.items).cast::<u8>().write(kind);
+        }
+        self.bytes += 1 + usize::from(kind);
+        self.items += 1;
+    }
+
+    #[inline(always)]
+    fn make_room(&mut self) -> Result<(), Refused> {
+        if self.bytes >= DRAIN_AT {
+            // SAFETY: the counts are the stage's, and at most a block and a tag past `DRAIN_AT`.
+            (self.bytes, self.items) = unsafe { self.stage.drain(self.bytes, self.items)? };
+        }
+        Ok(())
+    }
+}

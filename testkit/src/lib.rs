@@ -1,0 +1,3 @@
+//! What pglzx's tests, fuzz targets and benchmarks share.
+
+pub mod oracle;

@@ -1,0 +1,52 @@
+//! PostgreSQL's real `pglz_compress` and `pglz_decompress`, built by `pq-src`.
+
+extern crate pq_src;
+
+use pglzx::Strategy;
+use std::sync::{Mutex, PoisonError};
+
+unsafe extern "C" {
+    fn pglz_compress(src: *const u8, len: i32, dst: *mut u8, strategy: *const Strategy) -> i32;
+    fn pglz_decompress(src: *const u8, len: i32, dst: *mut u8, raw: i32, complete: bool) -> i32;
+}
+
+/// PostgreSQL's compressor keeps its tables in statics.
+static COMPRESSOR: Mutex<()> = Mutex::new(());
+
+fn int32(len: usize) -> i32 {
+    len.try_into().expect("PostgreSQL takes 32-bit lengths")
+}
+
+/// Compresses into `dst`, which holds `src.len() + 4` bytes or more. `None` is a refusal.
+pub fn compress_into(src: &[u8], dst: &mut [u8], strategy: &Strategy) -> Option<usize> {
+    assert!(dst.len() >= src.len() + 4);
+    let _lock = COMPRESSOR.lock().unwrap_or_else(PoisonError::into_inner);
+    // SAFETY: `dst` has the size that PostgreSQL asks for, `Strategy` has the layout of
+    // `PGLZ_Strategy`, and the lock is held.
+    let len = unsafe { pglz_compress(src.as_ptr(), int32(src.len()), dst.as_mut_ptr(), strategy) };
+    len.try_into().ok()
+}
+
+/// PostgreSQL's stream for `src`, or `None` for a refusal.
+pub fn compress(src: &[u8], strategy: &Strategy) -> Option<Vec<u8>> {
+    let mut dst = vec![0; src.len() + 4];
+    let len = compress_into(src, &mut dst, strategy)?;
+    dst.truncate(len);
+    Some(dst)
+}
+
+/// Decodes with `dst.len()` as the raw size. `None` is PostgreSQL's -1.
+pub fn decompress_into(src: &[u8], dst: &mut [u8], complete: bool) -> Option<usize> {
+    let (len, raw) = (int32(src.len()), int32(dst.len()));
+    // SAFETY: both lengths are those of the slices.
+    let len = unsafe { pglz_decompress(src.as_ptr(), len, dst.as_mut_ptr(), raw, complete) };
+    len.try_into().ok()
+}
+
+/// The bytes that PostgreSQL decodes, or `None` for its -1.
+pub fn decompress(src: &[u8], raw_size: usize, complete: bool) -> Option<Vec<u8>> {
+    let mut dst = vec![0; raw_size];
+    let len = decompress_into(src, &mut dst, complete)?;
+    dst.truncate(len);
+    Some(dst)
+}
