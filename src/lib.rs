@@ -38,6 +38,8 @@ extern crate std;
 mod buffer;
 mod decode;
 mod encode;
+#[cfg(feature = "ffi")]
+mod ffi;
 mod format;
 mod level;
 mod simd;

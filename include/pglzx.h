@@ -1,0 +1,180 @@
+/*
+ * pglzx: PostgreSQL's pglz compression format, at SIMD speed. MIT licence.
+ *
+ *     cc app.c $(pkg-config --cflags --libs pglzx)
+ *
+ * PostgreSQL decodes every stream that this library writes, and this library decodes every stream
+ * that PostgreSQL writes. A stream holds neither its raw size nor a checksum.
+ *
+ * Unless its own comment says otherwise, each function keeps these rules:
+ *
+ * - It returns the bytes written, or -1. A negative length, a NULL buffer (even an empty one) and
+ *   an unknown level all give -1.
+ * - It touches nothing outside the buffers that it is given. They need no alignment and no slack.
+ *   A buffer that is written must not overlap any other argument.
+ * - Output buffers may be uninitialised. Their bytes after the result, and all of them after -1,
+ *   may have been overwritten.
+ * - It allocates nothing, never aborts, and uses at most 64 KiB of stack.
+ * - It needs no set-up, and any number of threads may call it at once.
+ * - Its output depends on its arguments alone, never on the CPU's features.
+ */
+
+#ifndef PGLZX_H
+#define PGLZX_H
+
+/* Generated from src/ffi by `make header`. Edit those files, not this one. */
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The version of this header. pglzx_version() has that of the library. */
+#define PGLZX_VERSION "0.1.0"
+#define PGLZX_VERSION_NUMBER (0 * 10000 + 1 * 100 + 0)
+
+/* The size of pglzx_compress's `dst` for `slen` bytes of input: PostgreSQL's PGLZ_MAX_OUTPUT. */
+#define PGLZX_MAX_OUTPUT(slen) ((size_t)(slen) + 4)
+
+/**
+ * The very bytes and refusals of PostgreSQL's compressor on this platform.
+ */
+#define PGLZX_LEVEL_STOCK 0
+
+/**
+ * About LZ4's speed and size. Gives up early on input that does not compress.
+ */
+#define PGLZX_LEVEL_FAST 1
+
+/**
+ * No larger than stock over a data set, though a single value can be, and much faster.
+ */
+#define PGLZX_LEVEL_BALANCED 2
+
+/**
+ * The smallest stream that the format allows. The only level that needs working memory.
+ */
+#define PGLZX_LEVEL_MAX 3
+
+/**
+ * When to compress and when to give up. It has the layout and meaning of PGLZ_Strategy, so a
+ * pointer to one may be cast to the other.
+ */
+typedef struct pglzx_strategy {
+    /**
+     * Shorter input is refused.
+     */
+    int32_t min_input_size;
+    /**
+     * Longer input is refused.
+     */
+    int32_t max_input_size;
+    /**
+     * The result must save more than this percentage. Clamped to 0 to 99.
+     */
+    int32_t min_comp_rate;
+    /**
+     * The input is refused once this many bytes are written without a match.
+     */
+    int32_t first_success_by;
+    /**
+     * A match of this length ends a search. Clamped to 17 to 273; 0 or less refuses every input.
+     */
+    int32_t match_size_good;
+    /**
+     * The percentage by which match_size_good falls with each candidate. Clamped to 0 to 100.
+     */
+    int32_t match_size_drop;
+} pglzx_strategy;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+/**
+ * What PostgreSQL uses for TOAST and WAL: takes 32 bytes or more, and must save over 25%.
+ */
+extern const struct pglzx_strategy pglzx_strategy_default;
+
+/**
+ * Accepts any result that is shorter than its input.
+ */
+extern const struct pglzx_strategy pglzx_strategy_always;
+
+/**
+ * Compresses `slen` bytes into `dst`, which holds PGLZX_MAX_OUTPUT(slen) bytes. A NULL `strategy`
+ * is the default one.
+ *
+ * Returns the stream's length, which is less than `slen`. Returns -1 if the strategy refuses the
+ * input as too short, too long or incompressible: store it as it is.
+ *
+ * PGLZX_LEVEL_MAX takes its working memory from malloc and frees it before it returns. If malloc
+ * fails, the result is -1.
+ */
+int32_t pglzx_compress(const char *src,
+                       int32_t slen,
+                       char *dst,
+                       const struct pglzx_strategy *strategy,
+                       int level);
+
+/**
+ * Decodes the `slen` bytes of a stream into `dst`, which holds `rawsize` bytes.
+ *
+ * With `check_complete`, the stream must end just as `dst` is full. Without it either may end
+ * first, which is how a prefix of a value is read.
+ *
+ * Returns the bytes decoded, or -1 for a corrupt stream. The verdict and the bytes are those of
+ * PostgreSQL's pglz_decompress, and any input is safe to pass.
+ */
+int32_t pglzx_decompress(const char *src,
+                         int32_t slen,
+                         char *dst,
+                         int32_t rawsize,
+                         bool check_complete);
+
+/**
+ * How much of a stream of `total_compressed_size` bytes is enough to decode its first `rawsize`
+ * bytes, with `check_complete` false.
+ */
+int32_t pglzx_maximum_compressed_size(int32_t rawsize, int32_t total_compressed_size);
+
+/**
+ * The bytes of working memory that `level` needs for any input of up to `slen` bytes: under
+ * 16 MiB at PGLZX_LEVEL_MAX, and 0 at the other levels. It can change between versions.
+ */
+int32_t pglzx_workspace_size(int32_t slen, int level);
+
+/**
+ * Like pglzx_compress, with the same output, but no level allocates.
+ *
+ * `workspace` holds `workspace_size` bytes, or is NULL for none. If that is less than
+ * pglzx_workspace_size(slen, level), the result is -1. A workspace needs no alignment and no
+ * clearing, and serves one call at a time.
+ */
+int32_t pglzx_compress_with_workspace(const char *src,
+                                      int32_t slen,
+                                      char *dst,
+                                      const struct pglzx_strategy *strategy,
+                                      int level,
+                                      void *workspace,
+                                      size_t workspace_size);
+
+/**
+ * The library's version, such as "0.1.0". The string is static.
+ */
+const char *pglzx_version(void);
+
+/**
+ * The library's version as major * 10000 + minor * 100 + patch, like PGLZX_VERSION_NUMBER.
+ */
+int32_t pglzx_version_number(void);
+
+/**
+ * The vector instructions in use on this CPU: "avx2", "neon" or "portable". The string is static.
+ */
+const char *pglzx_backend(void);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* PGLZX_H */
