@@ -42,6 +42,7 @@ mod encode;
 mod ffi;
 mod format;
 mod level;
+pub mod page;
 mod simd;
 mod strategy;
 

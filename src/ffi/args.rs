@@ -3,28 +3,50 @@
 use core::ffi::{c_char, c_void};
 use core::{mem::MaybeUninit, slice};
 
-/// The `len` bytes at `ptr`, or `None` for NULL or a negative length.
+/// The `len` values at `ptr`, or `None` for NULL or a negative length.
 ///
 /// # Safety
 ///
-/// `ptr` is NULL, or `len` bytes are readable there and nothing writes to them during `'a`.
+/// `ptr` is NULL, or `len` values are readable there and nothing writes to them during `'a`.
 #[inline]
-pub(super) unsafe fn input<'a>(ptr: *const c_char, len: i32) -> Option<&'a [u8]> {
+pub(super) unsafe fn array<'a, T>(ptr: *const T, len: i32) -> Option<&'a [T]> {
     let len = usize::try_from(len).ok()?;
     // SAFETY: the caller's promise, for a pointer that is not NULL.
-    (!ptr.is_null()).then(|| unsafe { slice::from_raw_parts(ptr.cast(), len) })
+    (!ptr.is_null()).then(|| unsafe { slice::from_raw_parts(ptr, len) })
 }
 
-/// Room for `len` bytes at `ptr`, or `None` for NULL or a negative length.
+/// Room for `len` values at `ptr`, or `None` for NULL or a negative length.
 ///
 /// # Safety
 ///
-/// `ptr` is NULL, or `len` bytes are writable there and nothing else uses them during `'a`.
+/// `ptr` is NULL, or `len` values are writable there and nothing else uses them during `'a`.
 #[inline]
-pub(super) unsafe fn output<'a>(ptr: *mut c_char, len: i32) -> Option<&'a mut [MaybeUninit<u8>]> {
+pub(super) unsafe fn output_array<'a, T>(ptr: *mut T, len: i32) -> Option<&'a mut [MaybeUninit<T>]> {
     let len = usize::try_from(len).ok()?;
     // SAFETY: the caller's promise, for a pointer that is not NULL.
     (!ptr.is_null()).then(|| unsafe { slice::from_raw_parts_mut(ptr.cast(), len) })
+}
+
+/// C's characters as bytes to read.
+///
+/// # Safety
+///
+/// As for [`array`].
+#[inline]
+pub(super) unsafe fn input<'a>(ptr: *const c_char, len: i32) -> Option<&'a [u8]> {
+    // SAFETY: the caller's promise.
+    unsafe { array(ptr.cast(), len) }
+}
+
+/// C's characters as bytes to write.
+///
+/// # Safety
+///
+/// As for [`output_array`].
+#[inline]
+pub(super) unsafe fn output<'a>(ptr: *mut c_char, len: i32) -> Option<&'a mut [MaybeUninit<u8>]> {
+    // SAFETY: the caller's promise.
+    unsafe { output_array(ptr.cast(), len) }
 }
 
 /// The caller's working memory. NULL stands for none, which is enough for most levels.
@@ -34,7 +56,7 @@ pub(super) unsafe fn output<'a>(ptr: *mut c_char, len: i32) -> Option<&'a mut [M
 /// As for [`output`].
 #[inline]
 pub(super) unsafe fn workspace<'a>(ptr: *mut c_void, size: usize) -> &'a mut [MaybeUninit<u8>] {
-    // No level asks for as much as `i32::MAX` bytes.
+    // The size queries return `int32_t`, so no caller is told to bring more.
     let len = i32::try_from(size).unwrap_or(i32::MAX);
     // SAFETY: the caller's promise, for `size` bytes and so for `len`.
     unsafe { output(ptr.cast(), len) }.unwrap_or_default()

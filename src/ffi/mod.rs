@@ -7,4 +7,5 @@
 
 mod args;
 mod codec;
+mod page;
 mod version;
