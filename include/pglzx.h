@@ -86,6 +86,26 @@ typedef struct pglzx_strategy {
     int32_t match_size_drop;
 } pglzx_strategy;
 
+/**
+ * The unused middle of a page, which is left out of its image and comes back as zeros. These are
+ * WAL's hole_offset and hole_length. Both are 0 if there is no hole.
+ */
+typedef struct pglzx_hole {
+    uint16_t offset;
+    uint16_t length;
+} pglzx_hole;
+
+/**
+ * One of the pages for pglzx_pages_compress.
+ */
+typedef struct pglzx_page {
+    const char *data;
+    /**
+     * As for pglzx_page_compress.
+     */
+    bool standard;
+} pglzx_page;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -157,6 +177,81 @@ int32_t pglzx_compress_with_workspace(const char *src,
                                       int level,
                                       void *workspace,
                                       size_t workspace_size);
+
+/**
+ * Writes the image of a page to `dst`, as PostgreSQL does for WAL: the page without its hole,
+ * compressed if that pays. `page` and `dst` each hold `page_size` bytes.
+ *
+ * Pass `standard` only if the bytes from pd_lower to pd_upper are unused (REGBUF_STANDARD). They
+ * are then cut out, provided that 24 <= pd_lower < pd_upper <= page_size. Visibility-map and
+ * free-space-map pages have such a header and live data in between: pass false when in doubt.
+ *
+ * Returns the image's length, and sets `*hole` and `*compressed`: store all three. The image is
+ * compressed if the strategy accepts it and it is then smaller, counting two bytes for a hole's
+ * length. Otherwise it is the page's own bytes, so -1 always means a bad argument.
+ *
+ * `page_size` is 1024, 2048, 4096 or 8192. Larger pages and PGLZX_LEVEL_MAX give -1, because they
+ * need a workspace: use pglzx_pages_compress with a count of 1.
+ */
+int32_t pglzx_page_compress(const char *page,
+                            int32_t page_size,
+                            bool standard,
+                            char *dst,
+                            struct pglzx_hole *hole,
+                            bool *compressed,
+                            const struct pglzx_strategy *strategy,
+                            int level);
+
+/**
+ * Restores a page of `page_size` bytes from its image, with the hole zeroed. `page_size` is a
+ * power of two from 1024 to 32768.
+ *
+ * Returns `page_size`, or -1 if the image is corrupt or does not agree with the hole. Any image
+ * and hole are safe to pass.
+ */
+int32_t pglzx_page_restore(const char *image,
+                           int32_t image_len,
+                           const struct pglzx_hole *hole,
+                           bool compressed,
+                           char *page,
+                           int32_t page_size);
+
+/**
+ * The bytes of working memory that pglzx_pages_compress needs for up to `count` pages. It can
+ * change between versions.
+ */
+int32_t pglzx_pages_workspace_size(int32_t count, int32_t page_size, int level);
+
+/**
+ * Like pglzx_page_compress, but writes one image of `count` pages, so that a match can reach into
+ * the page before. PostgreSQL's WAL has no record for an image of more than one.
+ *
+ * `page_size` is a power of two from 1024 to 32768, and any level will do. `dst` holds
+ * `count * page_size` bytes, which is at most INT32_MAX. `holes` gets an entry for each page.
+ * `workspace` is as for pglzx_compress_with_workspace, sized by pglzx_pages_workspace_size.
+ */
+int32_t pglzx_pages_compress(const struct pglzx_page *pages,
+                             int32_t count,
+                             int32_t page_size,
+                             char *dst,
+                             struct pglzx_hole *holes,
+                             bool *compressed,
+                             const struct pglzx_strategy *strategy,
+                             int level,
+                             void *workspace,
+                             size_t workspace_size);
+
+/**
+ * Restores the `count` pages of an image from pglzx_pages_compress, end to end. `pages` holds
+ * `count * page_size` bytes, and that is the result.
+ */
+int32_t pglzx_pages_restore(const char *image,
+                            int32_t image_len,
+                            const struct pglzx_hole *holes,
+                            bool compressed,
+                            char *pages,
+                            int32_t count,
+                            int32_t page_size);
 
 /**
  * The library's version, such as "0.1.0". The string is static.

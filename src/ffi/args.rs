@@ -21,7 +21,10 @@ pub(super) unsafe fn array<'a, T>(ptr: *const T, len: i32) -> Option<&'a [T]> {
 ///
 /// `ptr` is NULL, or `len` values are writable there and nothing else uses them during `'a`.
 #[inline]
-pub(super) unsafe fn output_array<'a, T>(ptr: *mut T, len: i32) -> Option<&'a mut [MaybeUninit<T>]> {
+pub(super) unsafe fn output_array<'a, T>(
+    ptr: *mut T,
+    len: i32,
+) -> Option<&'a mut [MaybeUninit<T>]> {
     let len = usize::try_from(len).ok()?;
     // SAFETY: the caller's promise, for a pointer that is not NULL.
     (!ptr.is_null()).then(|| unsafe { slice::from_raw_parts_mut(ptr.cast(), len) })

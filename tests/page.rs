@@ -1,0 +1,206 @@
+//! Page images against PostgreSQL's rules for WAL, with its own compressor as the oracle.
+
+use pglzx::page::{self, Hole, Image, Page, PageError};
+use pglzx::{CompressError, Compressor, Level, Strategy};
+use pglzx_testkit::oracle;
+use rand::{Rng, SeedableRng, rngs::SmallRng};
+
+const SIZES: [usize; 6] = [1024, 2048, 4096, 8192, 16384, 32768];
+const STOCK: Compressor = Compressor::new(Level::Stock);
+
+fn set_bounds(page: &mut [u8], lower: usize, upper: usize) {
+    page[12..14].copy_from_slice(&(lower as u16).to_ne_bytes());
+    page[14..16].copy_from_slice(&(upper as u16).to_ne_bytes());
+}
+
+/// A page with a sane header and no zero after it, so that a wrongly zeroed byte shows.
+fn random_page(rng: &mut SmallRng, size: usize) -> Vec<u8> {
+    let letters = [1, 2, 4, 255][rng.random_range(0..4)];
+    let mut page: Vec<u8> = (0..size).map(|_| rng.random_range(1..=letters)).collect();
+    let lower = rng.random_range(24..size);
+    set_bounds(&mut page, lower, rng.random_range(lower..=size));
+    page
+}
+
+/// The bytes that an image must hold, and the page that it must give back.
+fn cut_and_zeroed(page: &[u8], hole: Hole) -> (Vec<u8>, Vec<u8>) {
+    let range = usize::from(hole.offset)..usize::from(hole.offset + hole.len);
+    let (mut cut, mut zeroed) = (page.to_vec(), page.to_vec());
+    cut.drain(range.clone());
+    zeroed[range].fill(0);
+    (cut, zeroed)
+}
+
+/// The bytes of an image, and whether they are compressed.
+fn image_of(compressor: &Compressor, pages: &[Page<'_>], size: usize) -> (Vec<u8>, bool) {
+    let needed = page::workspace_size(compressor, pages.len(), size).unwrap();
+    let (mut dst, mut workspace) = (vec![0; pages.len() * size], Box::new_uninit_slice(needed));
+    let image = page::compress_many(compressor, pages, &mut dst, &mut workspace).unwrap();
+    (image.bytes.to_vec(), image.compressed)
+}
+
+#[test]
+fn a_hole_needs_a_header_that_makes_sense() {
+    let none = Hole::NONE;
+    for (lower, upper, hole) in [
+        (24, 8192, Hole { offset: 24, len: 8168 }),
+        (24, 25, Hole { offset: 24, len: 1 }),
+        (8191, 8192, Hole { offset: 8191, len: 1 }),
+        (0, 0, none),
+        (23, 8192, none),
+        (100, 100, none),
+        (101, 100, none),
+        (24, 8193, none),
+        (65534, 65535, none),
+    ] {
+        let mut bytes = [1; 8192];
+        set_bounds(&mut bytes, lower, upper);
+        assert_eq!(Page::standard(&bytes).unwrap().hole(), hole, "{lower}..{upper}");
+        assert_eq!(Page::opaque(&bytes).unwrap().hole(), none);
+    }
+}
+
+#[test]
+fn map_pages_keep_the_live_bytes_behind_an_empty_header() {
+    // Both kinds are initialised as empty pages, and never move their bounds. The visibility map
+    // holds two bits a heap page; the free-space map holds a tree of one-byte categories.
+    let visibility = |at: usize| if at.is_multiple_of(97) { 0x55 } else { 0xff };
+    let free_space = |at: usize| (255 >> (at.ilog2() % 6)) as u8;
+    for fill in [visibility, free_space] {
+        let mut bytes: Vec<u8> = (1..=8192).map(fill).collect();
+        set_bounds(&mut bytes, 24, 8192);
+        assert_eq!(Page::standard(&bytes).unwrap().hole().len, 8168);
+
+        let page = Page::opaque(&bytes).unwrap();
+        for &level in Level::ALL {
+            let (image, compressed) = image_of(&Compressor::new(level), &[page], 8192);
+            let mut restored = [0; 8192];
+            page::restore(Image { bytes: &image, compressed }, page.hole(), &mut restored).unwrap();
+            assert!(compressed && restored == *bytes, "{level}");
+        }
+    }
+}
+
+#[test]
+fn level_stock_writes_the_image_that_postgresql_writes() {
+    let mut rng = SmallRng::seed_from_u64(1);
+    let mut compressed = 0;
+    for round in 0..200 {
+        let bytes = random_page(&mut rng, SIZES[round % 4]);
+        let page = Page::standard(&bytes).unwrap();
+        let (cut, _) = cut_and_zeroed(&bytes, page.hole());
+        let stream = oracle::compress(&cut, &Strategy::DEFAULT);
+        let expected =
+            Image { bytes: stream.as_ref().unwrap_or(&cut), compressed: stream.is_some() };
+        assert_eq!(page::compress(&STOCK, page, &mut vec![0; bytes.len()]), Ok(expected));
+        compressed += usize::from(expected.compressed);
+    }
+    assert!((100..190).contains(&compressed), "both outcomes must occur: {compressed}");
+}
+
+#[test]
+fn a_stream_is_kept_only_if_it_saves_more_than_the_holes_length_costs() {
+    let compressor = STOCK.strategy(Strategy::ALWAYS);
+    let mut rng = SmallRng::seed_from_u64(2);
+    let noise: Vec<u8> = (0..1024).map(|_| rng.random()).collect();
+    for (hole_len, cost) in [(0, 0), (24, 2)] {
+        let mut savings = Vec::new();
+        for run in 90..160 {
+            let mut bytes = noise.clone();
+            bytes[100..100 + run].fill(0);
+            set_bounds(&mut bytes, 500, 500 + hole_len);
+            let page = Page::standard(&bytes).unwrap();
+            let (cut, _) = cut_and_zeroed(&bytes, page.hole());
+            let saved =
+                oracle::compress(&cut, &Strategy::ALWAYS).map_or(0, |s| cut.len() - s.len());
+            assert_eq!(image_of(&compressor, &[page], 1024).1, saved > cost, "saves {saved}");
+            savings.push(saved);
+        }
+        assert!((0..4).all(|saved| savings.contains(&saved)), "{savings:?}");
+    }
+}
+
+#[test]
+fn pages_of_each_size_come_back_with_their_holes_zeroed() {
+    let mut rng = SmallRng::seed_from_u64(3);
+    for (size, count) in SIZES.into_iter().flat_map(|size| [1, 2, 5].map(|count| (size, count))) {
+        for &level in Level::ALL {
+            let blocks: Vec<_> = (0..count).map(|_| random_page(&mut rng, size)).collect();
+            let mut read =
+                |b| if rng.random_bool(0.8) { Page::standard(b) } else { Page::opaque(b) };
+            let pages: Vec<_> = blocks.iter().map(|block| read(block).unwrap()).collect();
+            let holes: Vec<_> = pages.iter().map(Page::hole).collect();
+            let (cut, zeroed): (Vec<_>, Vec<_>) =
+                blocks.iter().zip(&holes).map(|(block, &hole)| cut_and_zeroed(block, hole)).unzip();
+            let (cut, zeroed) = (cut.concat(), zeroed.concat());
+
+            let (bytes, compressed) = image_of(&Compressor::new(level), &pages, size);
+            if compressed {
+                assert_eq!(oracle::decompress(&bytes, cut.len(), true).as_ref(), Some(&cut));
+            } else {
+                assert_eq!(bytes, cut);
+            }
+            for (bytes, compressed) in [(&bytes, compressed), (&cut, false)] {
+                let mut restored = vec![0xee; count * size];
+                page::restore_many(Image { bytes, compressed }, &holes, &mut restored).unwrap();
+                assert!(restored == zeroed, "{count} of {size} at {level}");
+            }
+        }
+    }
+}
+
+#[test]
+fn too_little_memory_is_an_error_whatever_the_page_holds() {
+    let mut bytes = [0; 16384];
+    set_bounds(&mut bytes, 24, 8192);
+    let (small, large) = (Page::standard(&bytes[..8192]).unwrap(), Page::opaque(&bytes).unwrap());
+    let mut dst = [0; 16384];
+
+    let short = Err(PageError::Memory(CompressError::OutputTooSmall { needed: 8192 }));
+    assert_eq!(page::compress(&STOCK, small, &mut dst[..8191]), short);
+    let none = |needed| Err(PageError::Memory(CompressError::WorkspaceTooSmall { needed }));
+    assert_eq!(page::compress(&STOCK, large, &mut dst), none(16384));
+    let mut workspace = Box::new_uninit_slice(16383);
+    assert_eq!(page::compress_many(&STOCK, &[small; 2], &mut dst, &mut workspace), none(16384));
+}
+
+#[test]
+fn impossible_sizes_and_counts_are_refused() {
+    for size in [0, 24, 512, 8191, 8193, 65536] {
+        let error = PageError::BadPageSize { size };
+        assert_eq!(Page::standard(&vec![0; size]).unwrap_err(), error);
+        let image = Image { bytes: &vec![0; size], compressed: false };
+        assert_eq!(page::restore(image, Hole::NONE, &mut vec![0; size]), Err(error));
+    }
+    for count in [0, 1 << 18, usize::MAX] {
+        let refused = Err(PageError::BadPageCount { count });
+        assert_eq!(page::workspace_size(&STOCK, count, 8192), refused);
+    }
+
+    let pages = [Page::opaque(&[0; 1024]).unwrap(), Page::opaque(&[0; 2048]).unwrap()];
+    let (mut dst, empty) = ([0; 4097], PageError::BadPageCount { count: 0 });
+    assert_eq!(page::compress_many(&STOCK, &pages, &mut dst, &mut []), Err(PageError::UnevenPages));
+    assert_eq!(page::compress_many(&STOCK, &[], &mut dst, &mut []), Err(empty));
+    let image = Image { bytes: &[0; 4096], compressed: false };
+    assert_eq!(page::restore_many(image, &[Hole::NONE; 2], &mut dst), Err(PageError::UnevenPages));
+    assert_eq!(page::restore_many(image, &[], &mut dst), Err(empty));
+}
+
+#[test]
+fn an_image_that_disagrees_with_its_hole_is_refused() {
+    let stream = oracle::compress(&[9; 8000], &Strategy::DEFAULT).unwrap();
+    let compressed = Image { bytes: &stream, compressed: true };
+    let raw = Image { bytes: &[9; 8000], compressed: false };
+    let restore = |image, offset, len| page::restore(image, Hole { offset, len }, &mut [0; 8192]);
+
+    for image in [compressed, raw] {
+        assert_eq!(restore(image, 8000, 192), Ok(()));
+        for (offset, len) in [(8001, 192), (0, 192), (24, 0), (65535, 65535)] {
+            assert_eq!(restore(image, offset, len), Err(PageError::BadHole(Hole { offset, len })));
+        }
+    }
+    assert_eq!(restore(raw, 24, 191), Err(PageError::BadImageSize { len: 8000, expected: 8001 }));
+    assert_eq!(restore(raw, 24, 193), Err(PageError::BadImageSize { len: 8000, expected: 7999 }));
+    assert!(matches!(restore(compressed, 24, 191), Err(PageError::Corrupt(_))));
+    assert!(matches!(restore(compressed, 24, 1000), Err(PageError::Corrupt(_))));
+}
