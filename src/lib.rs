@@ -37,6 +37,7 @@ extern crate std;
 
 mod buffer;
 mod decode;
+pub mod delta;
 mod encode;
 #[cfg(feature = "ffi")]
 mod ffi;

@@ -1,0 +1,178 @@
+//! The encoder's API, and its choice between a splice and a script.
+
+use super::compare::{common_prefix, common_suffix};
+use super::format::{CHECKED_HEADER, Splice, TAG_CHECKED, checksum};
+use super::parse::Script;
+use super::writer::{Full, put};
+use super::{EncodeError, MAX_LEN};
+use crate::Backend;
+use crate::buffer::{as_uninit, written};
+use crate::simd::{Kernel, Simd};
+#[cfg(feature = "alloc")]
+use alloc::vec::Vec;
+use core::mem::MaybeUninit;
+
+/// Fewer changed bytes than this are always a splice: a script could save too little.
+const MIN_SCRIPT_SPAN: usize = 16;
+
+/// Returns the plain delta from `base` to `target`.
+#[cfg(feature = "alloc")]
+pub fn encode(base: &[u8], target: &[u8]) -> Result<Vec<u8>, EncodeError> {
+    Encoder::new().encode(base, target)
+}
+
+/// Writes the plain delta from `base` to `target`, and returns its length.
+///
+/// The delta does not depend on the length of `dst`. If it is longer, the result is
+/// [`EncodeError::DoesNotFit`]; it never is with [`Encoder::bound`] bytes. All of `dst` may be
+/// overwritten in either case.
+///
+/// ```
+/// use pglzx::delta::{EncodeError, encode_into};
+///
+/// // Take a delta only if it halves the row.
+/// let (old, new) = (b"0123456789abcdefghij", b"nothing like the old");
+/// assert_eq!(encode_into(old, new, &mut [0; 10]), Err(EncodeError::DoesNotFit));
+/// ```
+#[inline]
+pub fn encode_into(base: &[u8], target: &[u8], dst: &mut [u8]) -> Result<usize, EncodeError> {
+    Encoder::new().encode_into(base, target, dst)
+}
+
+/// The encoder's settings. It holds no state.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Encoder {
+    checked: bool,
+    backend: Option<Backend>,
+}
+
+impl Encoder {
+    /// An encoder of plain deltas, on the fastest backend.
+    pub const fn new() -> Self {
+        Self { checked: false, backend: None }
+    }
+
+    /// Adds the CRC-32C of the base and of the target, in 9 bytes. Every decoder verifies them.
+    ///
+    /// ```
+    /// use pglzx::delta::{DecodeError, Encoder, decode};
+    ///
+    /// let delta = Encoder::new().checked(true).encode(b"old row", b"new row")?;
+    /// assert_eq!(decode(b"old cow", &delta), Err(DecodeError::WrongBase));
+    /// # Ok::<(), pglzx::delta::EncodeError>(())
+    /// ```
+    #[must_use]
+    pub const fn checked(mut self, checked: bool) -> Self {
+        self.checked = checked;
+        self
+    }
+
+    /// Forces a backend, for a test or a benchmark. The result is the same on each.
+    #[must_use]
+    pub const fn backend(mut self, backend: Backend) -> Self {
+        self.backend = Some(backend);
+        self
+    }
+
+    /// The longest delta for a target of `target_len` bytes: 6 bytes more, or 15 if checked.
+    pub const fn bound(&self, target_len: usize) -> usize {
+        target_len.saturating_add(Splice::HEADER + if self.checked { CHECKED_HEADER } else { 0 })
+    }
+
+    /// Returns the delta in a new vector.
+    #[cfg(feature = "alloc")]
+    pub fn encode(&self, base: &[u8], target: &[u8]) -> Result<Vec<u8>, EncodeError> {
+        check_lengths(base, target)?;
+        let mut scratch = Vec::with_capacity(self.bound(target.len()));
+        Ok(self.encode_into_uninit(base, target, scratch.spare_capacity_mut())?.to_vec())
+    }
+
+    /// Writes the delta to `dst`, as [`encode_into`] does, and returns its length.
+    #[inline]
+    pub fn encode_into(
+        &self,
+        base: &[u8],
+        target: &[u8],
+        dst: &mut [u8],
+    ) -> Result<usize, EncodeError> {
+        // SAFETY: the encoder writes only initialised bytes.
+        let dst = unsafe { as_uninit(dst) };
+        self.encode_into_uninit(base, target, dst).map(|delta| delta.len())
+    }
+
+    /// Writes the delta to uninitialised memory, and returns the part that holds it.
+    #[inline]
+    pub fn encode_into_uninit<'a>(
+        &self,
+        base: &[u8],
+        target: &[u8],
+        dst: &'a mut [MaybeUninit<u8>],
+    ) -> Result<&'a mut [u8], EncodeError> {
+        check_lengths(base, target)?;
+        let backend = self.backend.unwrap_or_else(Backend::detect);
+        let len = if self.checked {
+            write_checked(backend, base, target, dst)
+        } else {
+            backend.run(Plain { base, target, dst })
+        };
+        let len = len.map_err(|Full| EncodeError::DoesNotFit)?;
+        // SAFETY: each form returns how many bytes it wrote from the start of `dst`.
+        Ok(unsafe { written(dst, len) })
+    }
+}
+
+#[inline]
+fn check_lengths(base: &[u8], target: &[u8]) -> Result<(), EncodeError> {
+    match base.len().max(target.len()) {
+        0..=MAX_LEN => Ok(()),
+        len => Err(EncodeError::TooLarge { len }),
+    }
+}
+
+fn write_checked(
+    backend: Backend,
+    base: &[u8],
+    target: &[u8],
+    dst: &mut [MaybeUninit<u8>],
+) -> Result<usize, Full> {
+    let (header, dst) = dst.split_at_mut_checked(CHECKED_HEADER).ok_or(Full)?;
+    let len = backend.run(Plain { base, target, dst })?;
+    let header = put(header, &[TAG_CHECKED])?;
+    let header = put(header, &checksum(base))?;
+    put(header, &checksum(target))?;
+    Ok(CHECKED_HEADER + len)
+}
+
+/// Writes a plain delta. The splice is always possible and a script has to be shorter, which is
+/// why no delta exceeds the changed bytes by more than the splice's header.
+struct Plain<'a> {
+    base: &'a [u8],
+    target: &'a [u8],
+    dst: &'a mut [MaybeUninit<u8>],
+}
+
+impl Kernel for Plain<'_> {
+    type Output = Result<usize, Full>;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> Self::Output {
+        let Self { base, target, dst } = self;
+        let prefix = common_prefix(simd, base, target);
+        let (old, new) = (base.get(prefix..).ok_or(Full)?, target.get(prefix..).ok_or(Full)?);
+        let suffix = common_suffix(simd, old, new);
+        let changed = new.get(..new.len() - suffix).ok_or(Full)?;
+        let splice_len = Splice::HEADER + changed.len();
+
+        if changed.len() >= MIN_SCRIPT_SPAN {
+            let room = dst.len().min(splice_len - 1);
+            let dst = dst.get_mut(..room).ok_or(Full)?;
+            if let Ok(len) = simd.run(Script { base, target, prefix, suffix, dst }) {
+                return Ok(len);
+            }
+        }
+        let dst = dst.get_mut(..splice_len).ok_or(Full)?;
+        let splice = Splice { prefix, suffix, length_sum: (base.len() + target.len()) as u16 };
+        put(put(dst, &splice.to_bytes())?, changed)?;
+        Ok(splice_len)
+    }
+}

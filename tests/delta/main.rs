@@ -1,0 +1,5 @@
+//! The delta codec: properties of every delta, the size bounds, damage, and the stored format.
+
+mod properties;
+mod rows;
+mod spec;

@@ -1,0 +1,74 @@
+//! Seeded rows and edits.
+
+use pglzx::delta::MAX_LEN;
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+
+pub fn rng(seed: u64) -> SmallRng {
+    SmallRng::seed_from_u64(seed)
+}
+
+pub fn noise(rng: &mut SmallRng, len: usize) -> Vec<u8> {
+    let mut bytes = vec![0; len];
+    rng.fill(&mut bytes[..]);
+    bytes
+}
+
+/// `len` bytes of one of several kinds, most of them repetitive enough to mislead a parser.
+pub fn row(rng: &mut SmallRng, len: usize) -> Vec<u8> {
+    let period = rng.random_range(1..70);
+    let unit = noise(rng, period);
+    match rng.random_range(0..6) {
+        0 => vec![unit[0]; len],
+        1 => (0..len).map(|i| unit[i % period]).collect(),
+        2 => (0..len).map(|_| rng.random_range(0..2)).collect(),
+        3 => (0..len).map(|i| if i % 4 == 0 { rng.random() } else { 0 }).collect(),
+        4 => (0..len)
+            .map(|i| if i % period == 0 { rng.random() } else { unit[i % period] })
+            .collect(),
+        _ => noise(rng, len),
+    }
+}
+
+/// A length up to `most`, as likely to have few bits as many.
+pub fn length(rng: &mut SmallRng, most: usize) -> usize {
+    let bits = rng.random_range(0..=most.max(1).ilog2() + 1);
+    rng.random_range(0..=most.min(1 << bits))
+}
+
+/// A base of up to `most` bytes, and a target that is some edits of every kind away.
+pub fn pair(rng: &mut SmallRng, most: usize) -> (Vec<u8>, Vec<u8>) {
+    let len = if rng.random() { length(rng, most) } else { rng.random_range(0..=most) };
+    let base = row(rng, len);
+    let mut target = base.clone();
+    for _ in 0..length(rng, 24) {
+        let start = rng.random_range(0..=target.len());
+        let span = start..start + length(rng, target.len() - start);
+        match rng.random_range(0..6) {
+            0 => drop(target.drain(span)),
+            1 => rng.fill(&mut target[span]),
+            2 => {
+                let len = length(rng, 300);
+                target.splice(start..start, row(rng, len));
+            }
+            3 => {
+                let by = rng.random_range(0..=span.len());
+                target[span].rotate_left(by);
+            }
+            4 => {
+                let (copy, to) = (target[span].to_vec(), rng.random_range(0..=target.len()));
+                target.splice(to..to, copy);
+            }
+            _ => span.step_by(rng.random_range(2..12)).for_each(|at| target[at] = rng.random()),
+        }
+        target.truncate(MAX_LEN);
+    }
+    (base, target)
+}
+
+/// The bytes of `target` between the prefix and the suffix that it shares with `base`.
+pub fn changed_span(base: &[u8], target: &[u8]) -> usize {
+    let prefix = base.iter().zip(target).take_while(|(a, b)| a == b).count();
+    let (old, new) = (base[prefix..].iter().rev(), target[prefix..].iter().rev());
+    target.len() - prefix - old.zip(new).take_while(|(a, b)| a == b).count()
+}
