@@ -36,6 +36,7 @@ extern crate alloc;
 extern crate std;
 
 mod buffer;
+pub mod datum;
 mod decode;
 pub mod delta;
 mod encode;
