@@ -1,0 +1,134 @@
+//! The command line. Its comments are the help text and the manual page.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueHint};
+use pglzx::Level;
+use std::path::PathBuf;
+
+/// PostgreSQL's pglz format at SIMD speed: compress and rescue values, and measure your own WAL
+#[derive(Parser)]
+#[command(name = "pglzx", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Compress a file into a PostgreSQL datum
+    ///
+    /// Without -o, FILE is written to FILE.pglz and standard input to standard output. Input that
+    /// does not compress is stored as it is, as the server would store it.
+    Compress(Compress),
+    /// Decode a datum, an external value's chunks or a bare stream
+    ///
+    /// The input is binary, or the hex that psql prints. Without -o, FILE.pglz is written to FILE
+    /// and standard input to standard output.
+    Decompress(Decompress),
+    /// List a value's literals and matches, and point at its first bad byte
+    ///
+    /// It takes the same input as decompress, and exits with 1 if the value is damaged.
+    Inspect(Inspect),
+    /// Measure each level on the 8 KB blocks of your files
+    ///
+    /// Every block's round trip is verified. Without a file it runs on generated pages and
+    /// documents.
+    Bench(Bench),
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell that will read the script
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page, as roff
+    Man,
+}
+
+#[derive(Args)]
+pub struct Compress {
+    /// The file to compress; - or none for standard input
+    #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub input: Option<PathBuf>,
+    /// How hard to search; stock gives PostgreSQL's very bytes
+    #[arg(short, long, default_value_t, value_parser = level(), ignore_case = true)]
+    pub level: Level,
+    /// Write a bare stream, which does not hold its raw size
+    #[arg(long)]
+    pub raw: bool,
+    #[command(flatten)]
+    pub output: Destination,
+}
+
+#[derive(Args)]
+pub struct Decompress {
+    #[command(flatten)]
+    pub value: Value,
+    /// Write what comes before the first bad byte of a damaged value, and exit with 1
+    #[arg(long)]
+    pub salvage: bool,
+    #[command(flatten)]
+    pub output: Destination,
+}
+
+#[derive(Args)]
+pub struct Inspect {
+    #[command(flatten)]
+    pub value: Value,
+    /// Leave out the list of literals and matches
+    #[arg(short, long)]
+    pub summary: bool,
+}
+
+#[derive(Args)]
+pub struct Bench {
+    /// A table's or an index's file, a WAL segment, or any other; - for standard input
+    #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub files: Vec<PathBuf>,
+    /// Measure these levels only
+    #[arg(short, long, value_delimiter = ',', value_parser = level(), ignore_case = true)]
+    pub level: Vec<Level>,
+}
+
+/// A stored value, and what the user says of its form.
+#[derive(Args)]
+pub struct Value {
+    /// The file that holds the value; - or none for standard input
+    #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub input: Option<PathBuf>,
+    /// The input is a whole datum, as in pageinspect's t_attrs
+    #[arg(long, group = "form")]
+    pub datum: bool,
+    /// The input is the joined chunks of a compressed external value
+    #[arg(long, group = "form")]
+    pub chunks: bool,
+    /// The input is a bare pglz stream
+    #[arg(long, group = "form")]
+    pub raw: bool,
+    /// The raw size of a bare stream, in bytes
+    #[arg(long, value_name = "N", requires = "raw", conflicts_with_all = ["datum", "chunks"])]
+    pub size: Option<usize>,
+    /// The input is hex
+    #[arg(long, group = "encoding")]
+    pub hex: bool,
+    /// The input is binary, even if it looks like hex
+    #[arg(long, group = "encoding")]
+    pub binary: bool,
+}
+
+/// Where a command's result goes.
+#[derive(Args)]
+pub struct Destination {
+    /// Write to this file; - for standard output
+    #[arg(short, long, value_name = "OUT", value_hint = ValueHint::FilePath)]
+    pub output: Option<PathBuf>,
+    /// Write to standard output
+    #[arg(short = 'c', long, conflicts_with = "output")]
+    pub stdout: bool,
+    /// Replace an existing file, or write binary data to a terminal
+    #[arg(short, long)]
+    pub force: bool,
+}
+
+fn level() -> impl TypedValueParser<Value = Level> {
+    PossibleValuesParser::new(Level::ALL.iter().map(|level| level.name()))
+        .try_map(|name| name.parse::<Level>())
+}

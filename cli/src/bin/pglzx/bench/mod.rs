@@ -1,0 +1,178 @@
+//! `pglzx bench`.
+
+mod samples;
+
+use crate::args::Bench;
+use crate::clock::cpu_time;
+use crate::input::Input;
+use crate::output::print;
+use crate::text::{count, percent, size};
+use anyhow::{Context, Result, ensure};
+use pglzx::{Backend, Compressor, Level};
+use std::mem::MaybeUninit;
+use std::slice::from_raw_parts;
+use std::time::Duration;
+
+const BLOCK: usize = 8192;
+/// How much of a file is in memory at once. It is far more than a branch predictor can learn.
+const BATCH: usize = 512 * BLOCK;
+/// The first batch is repeated for this long, so that a small file gets a steady figure.
+const STEADY: Duration = Duration::from_millis(100);
+
+/// One level's totals over one input.
+struct Tally {
+    level: Level,
+    raw: u64,
+    stored: u64,
+    refused: u64,
+    /// The raw bytes of the blocks that were compressed, and so had to be decoded.
+    decoded: u64,
+    compress: Duration,
+    decode: Duration,
+}
+
+pub fn run(args: &Bench) -> Result<()> {
+    let levels = if args.level.is_empty() { Level::ALL } else { &args.level };
+    // A mistyped name should not wait for the files before it.
+    for path in args.files.iter().filter(|path| path.as_os_str() != "-") {
+        path.metadata().with_context(|| path.display().to_string())?;
+    }
+    print(|out| writeln!(out, "backend {}, 8 KB blocks, one thread", Backend::detect()))?;
+    if cfg!(debug_assertions) {
+        crate::warn("this is a debug build: use --release for real speeds");
+    }
+
+    if args.files.is_empty() {
+        for (name, data) in samples::all() {
+            let mut batches = data.chunks(BATCH);
+            measure(name, levels, |batch| {
+                batch.extend_from_slice(batches.next().unwrap_or_default());
+                Ok(())
+            })?;
+        }
+    }
+    for path in &args.files {
+        let input = Input::open(Some(path))?;
+        measure(&input.name, levels, |batch| input.read_some(batch, BATCH))?;
+    }
+    Ok(())
+}
+
+/// Measures and prints one input. `fill` appends its next batch, or nothing at its end.
+fn measure(
+    name: &str,
+    levels: &[Level],
+    mut fill: impl FnMut(&mut Vec<u8>) -> Result<()>,
+) -> Result<()> {
+    let mut tallies: Vec<Tally> = levels.iter().map(|&level| Tally::new(level)).collect();
+    let (mut batch, mut total) = (Vec::new(), 0);
+    loop {
+        batch.clear();
+        fill(&mut batch)?;
+        if batch.is_empty() {
+            break;
+        }
+        total += batch.len() as u64;
+        for tally in &mut tallies {
+            tally.add(&batch).with_context(|| format!("{name}: level {}", tally.level))?;
+        }
+    }
+    print(|out| {
+        if total == 0 {
+            return writeln!(out, "\n{name}: empty, nothing to measure");
+        }
+        let blocks = count(total.div_ceil(BLOCK as u64), "block");
+        writeln!(out, "\n{name}: {}, {blocks}, all verified", size(total))?;
+        writeln!(out, "  level         size  of raw  refused       compress         decode")?;
+        tallies.iter().try_for_each(|tally| {
+            writeln!(
+                out,
+                "  {:<8} {:>9} {:>6.1}% {:>8} {:>14} {:>14}",
+                tally.level,
+                size(tally.stored),
+                percent(tally.stored, tally.raw),
+                tally.refused,
+                speed(tally.raw, tally.compress),
+                speed(tally.decoded, tally.decode),
+            )
+        })
+    })
+}
+
+impl Tally {
+    fn new(level: Level) -> Self {
+        let (compress, decode) = (Duration::ZERO, Duration::ZERO);
+        Self { level, raw: 0, stored: 0, refused: 0, decoded: 0, compress, decode }
+    }
+
+    /// Compresses, decodes and compares every block of `batch`.
+    fn add(&mut self, batch: &[u8]) -> Result<()> {
+        let least = if self.raw == 0 { STEADY } else { Duration::ZERO };
+        let compressor = Compressor::new(self.level);
+        let mut workspace = Box::new_uninit_slice(compressor.workspace_size(BLOCK));
+        // Both buffers are written once here, to keep page faults out of the timings.
+        let mut slots = vec![MaybeUninit::new(1); batch.len().next_multiple_of(BLOCK)];
+        let mut decoded = vec![1; batch.len()];
+
+        let mut lengths = Vec::new();
+        self.compress += best_time(least, || {
+            lengths.clear();
+            for (block, slot) in batch.chunks(BLOCK).zip(slots.chunks_mut(BLOCK)) {
+                let stream = compressor.compress_with_workspace(block, slot, &mut workspace);
+                lengths.push(stream.map(|stream| stream.len()));
+            }
+        });
+        let streams: Vec<Result<&[u8], _>> = (lengths.iter().zip(slots.chunks(BLOCK)))
+            // SAFETY: the compressor has just written a stream of `len` bytes to this slot.
+            .map(|(len, slot)| len.map(|len| unsafe { from_raw_parts(slot.as_ptr().cast(), len) }))
+            .collect();
+
+        let mut failure = None;
+        self.decode += best_time(least, || {
+            for (stream, block) in streams.iter().zip(decoded.chunks_mut(BLOCK)) {
+                if let Ok(stream) = stream {
+                    failure = failure.or(pglzx::decompress_into(stream, block).err());
+                }
+            }
+        });
+
+        for ((stream, block), back) in
+            streams.iter().zip(batch.chunks(BLOCK)).zip(decoded.chunks(BLOCK))
+        {
+            match stream {
+                Ok(stream) => {
+                    ensure!(block == back, "the block at byte {} came back changed", self.raw);
+                    self.stored += stream.len() as u64;
+                    self.decoded += block.len() as u64;
+                }
+                Err(error) => {
+                    ensure!(error.is_refusal(), *error);
+                    self.stored += block.len() as u64;
+                    self.refused += 1;
+                }
+            }
+            self.raw += block.len() as u64;
+        }
+        failure.map_or(Ok(()), |error| Err(error.into()))
+    }
+}
+
+/// The shortest of as many runs of `work` as fill `least`, and of one at least.
+fn best_time(least: Duration, mut work: impl FnMut()) -> Duration {
+    let (mut best, mut spent) = (Duration::MAX, Duration::ZERO);
+    for _ in 0..1000 {
+        let time = cpu_time(&mut work);
+        (best, spent) = (best.min(time), spent + time);
+        if spent >= least {
+            break;
+        }
+    }
+    best
+}
+
+fn speed(bytes: u64, time: Duration) -> String {
+    if bytes == 0 || time.is_zero() {
+        return "-".into();
+    }
+    format!("{:.0} MB/s", bytes as f64 / 1e6 / time.as_secs_f64())
+}
