@@ -56,6 +56,21 @@
 #define PGLZX_LEVEL_MAX 3
 
 /**
+ * The longest base and the longest target of a delta.
+ */
+#define PGLZX_DELTA_MAX_LEN 65535
+
+/**
+ * A plain delta is at most this much longer than its target.
+ */
+#define PGLZX_DELTA_OVERHEAD 6
+
+/**
+ * A checked delta is at most this much longer than its target.
+ */
+#define PGLZX_DELTA_CHECKED_OVERHEAD 15
+
+/**
  * When to compress and when to give up. It has the layout and meaning of PGLZ_Strategy, so a
  * pointer to one may be cast to the other.
  */
@@ -177,6 +192,64 @@ int32_t pglzx_compress_with_workspace(const char *src,
                                       int level,
                                       void *workspace,
                                       size_t workspace_size);
+
+/**
+ * Writes the difference from `base` to `target` to `dst`, which holds `dst_cap` bytes. A delta is
+ * in this library's own format, not pglz's.
+ *
+ * Returns the delta's length, or -1 if it does not fit or an input is over PGLZX_DELTA_MAX_LEN.
+ * `target_len + PGLZX_DELTA_OVERHEAD` bytes are always enough. The delta does not depend on
+ * `dst_cap`, so a small one is the way to ask for a minimum saving.
+ */
+int32_t pglzx_delta_encode(const char *base,
+                           int32_t base_len,
+                           const char *target,
+                           int32_t target_len,
+                           char *dst,
+                           int32_t dst_cap);
+
+/**
+ * Writes the target of a plain or checked delta to `dst`, which holds `dst_cap` bytes.
+ *
+ * Returns the target's length, and writes nothing past it. Returns -1 if the target does not fit,
+ * if the delta is malformed, cut short or extended, or if `base_len` is not the encoder's. Any
+ * delta and base are safe to pass.
+ *
+ * A plain delta has no checksum: a wrong base of the right length, or a changed byte in the delta,
+ * can give a wrong target and no error. Use the checked calls unless the container rules that out.
+ */
+int32_t pglzx_delta_decode(const char *base,
+                           int32_t base_len,
+                           const char *delta,
+                           int32_t delta_len,
+                           char *dst,
+                           int32_t dst_cap);
+
+/**
+ * Like pglzx_delta_encode, and adds the CRC-32C of the base and of the target, which both decoders
+ * verify. `target_len + PGLZX_DELTA_CHECKED_OVERHEAD` bytes are always enough.
+ */
+int32_t pglzx_delta_encode_checked(const char *base,
+                                   int32_t base_len,
+                                   const char *target,
+                                   int32_t target_len,
+                                   char *dst,
+                                   int32_t dst_cap);
+
+/**
+ * Like pglzx_delta_decode, but refuses a plain delta, so success means that the checksums agreed.
+ */
+int32_t pglzx_delta_decode_checked(const char *base,
+                                   int32_t base_len,
+                                   const char *delta,
+                                   int32_t delta_len,
+                                   char *dst,
+                                   int32_t dst_cap);
+
+/**
+ * The length of a delta's target, or -1. Only the header is read, so decoding may still fail.
+ */
+int32_t pglzx_delta_target_len(const char *delta, int32_t delta_len);
 
 /**
  * Writes the image of a page to `dst`, as PostgreSQL does for WAL: the page without its hole,

@@ -7,5 +7,6 @@
 
 mod args;
 mod codec;
+mod delta;
 mod page;
 mod version;
