@@ -35,6 +35,9 @@ extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+#[cfg(feature = "unstable-ablation")]
+#[doc(hidden)]
+pub mod ablation;
 mod buffer;
 pub mod datum;
 mod decode;

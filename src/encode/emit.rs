@@ -6,7 +6,7 @@
 //! Only that loop touches the caller's buffer.
 
 use crate::format::{GROUP_ITEMS, LONG_MATCH, MAX_MATCH, MAX_OFFSET, MIN_MATCH};
-use crate::simd::BLOCK;
+use crate::simd::{BLOCK, Simd};
 use core::hint::select_unpredictable;
 use core::mem::MaybeUninit;
 use core::ptr;
@@ -28,6 +28,20 @@ const DRAIN_AT: usize = 1024;
 const STAGE_SIZE: usize = DRAIN_AT + 3 * BLOCK;
 /// The bytes of eight long tags.
 const MAX_GROUP: usize = 3 * GROUP_ITEMS;
+
+/// For each length, the three bytes of its tag without the offset, and then the tag's kind.
+static LENGTH_FIELDS: [u32; MAX_MATCH + 1] = {
+    let mut fields = [0; MAX_MATCH + 1];
+    let mut len = MIN_MATCH;
+    while len <= MAX_MATCH {
+        fields[len] = u32::from_le_bytes(match len.checked_sub(LONG_MATCH) {
+            None => [(len - MIN_MATCH) as u8, 0, 0, 1],
+            Some(extra) => [15, 0, extra as u8, 2],
+        });
+        len += 1;
+    }
+    fields
+};
 
 /// The emitter's working memory. It stands apart so that the emitter itself stays in registers.
 pub(super) struct Stage {
@@ -123,7 +137,7 @@ impl<'a> Emitter<'a> {
     ///
     /// # Safety
     ///
-    /// `from <= at <= src.len()`.
+    /// `from <= at <= src.len()` and `found.len <= MAX_MATCH`.
     #[inline(always)]
     pub unsafe fn sequence(
         &mut self,
@@ -138,6 +152,94 @@ impl<'a> Emitter<'a> {
             self.tag(found);
         }
         self.make_room()
+    }
+
+    /// Whether [`Self::short_sequence`] can take `literals` literals.
+    #[inline(always)]
+    pub fn takes_short(&self, literals: usize) -> bool {
+        literals <= BLOCK && self.bytes + BLOCK + 3 < DRAIN_AT
+    }
+
+    /// [`Self::sequence`] with no check and no call.
+    ///
+    /// # Safety
+    ///
+    /// `self.takes_short(literals)`, a block is readable at `from`, and
+    /// `found.len <= MAX_MATCH`.
+    #[inline(always)]
+    pub unsafe fn short_sequence(&mut self, from: *const u8, literals: usize, found: Match) {
+        // SAFETY: the caller's promise, by which the stage stays below `DRAIN_AT`.
+        unsafe {
+            self.stage_literals(from, BLOCK, literals);
+            self.tag(found);
+        }
+    }
+
+    /// [`Self::sequence`] if `wanted`, and nothing if not, without a branch.
+    ///
+    /// # Safety
+    ///
+    /// `from <= at <= src.len()` and `found.len <= MAX_MATCH`.
+    #[inline(always)]
+    pub unsafe fn sequence_if(
+        &mut self,
+        wanted: bool,
+        src: &[u8],
+        from: usize,
+        at: usize,
+        found: Match,
+    ) -> Result<(), Refused> {
+        // SAFETY: as in `sequence`.
+        unsafe {
+            self.literals(src, from, select_unpredictable(wanted, at, from))?;
+            let (bytes, items) = (self.bytes, self.items);
+            self.tag(found);
+            self.bytes = select_unpredictable(wanted, self.bytes, bytes);
+            self.items = items + usize::from(wanted);
+        }
+        self.make_room()
+    }
+
+    /// Writes the literals `src[from..at]`, and then all that repeats at `offset` from `at` on, in
+    /// as many matches as it takes. Returns the first byte that it has not written, which is `from`
+    /// if there is no match.
+    ///
+    /// # Safety
+    ///
+    /// `from <= at <= src.len()` and `offset <= at`.
+    #[inline(always)]
+    pub unsafe fn repeat<S: Simd>(
+        &mut self,
+        simd: S,
+        src: &[u8],
+        mut from: usize,
+        mut at: usize,
+        offset: usize,
+    ) -> Result<usize, Refused> {
+        // SAFETY: the caller's promise, which each match keeps true.
+        unsafe {
+            loop {
+                let len = simd.match_len(src, at, offset);
+                if len < MIN_MATCH {
+                    return Ok(from);
+                }
+                self.sequence(src, from, at, Match { offset, len })?;
+                at += len;
+                from = at;
+                if len < MAX_MATCH {
+                    return Ok(from);
+                }
+            }
+        }
+    }
+
+    /// The length of the stream after `literals` more literals, or a byte less. Refuses if that is
+    /// too long already.
+    #[inline(always)]
+    pub fn len_with(&self, literals: usize) -> Result<usize, Refused> {
+        let len =
+            self.stage.written + self.bytes + literals + (self.items + literals) / GROUP_ITEMS;
+        if len > self.stage.capacity { Err(Refused) } else { Ok(len) }
     }
 
     /// Writes the literals from `src[from]` on, ends the stream, and returns its length.
@@ -210,24 +312,25 @@ impl<'a> Emitter<'a> {
     ///
     /// # Safety
     ///
-    /// `self.bytes <= DRAIN_AT + BLOCK`.
+    /// `self.bytes <= DRAIN_AT + BLOCK` and `len <= MAX_MATCH`.
     #[inline(always)]
     unsafe fn tag(&mut self, Match { offset, len }: Match) {
         debug_assert!((1..=MAX_OFFSET).contains(&offset) && (MIN_MATCH..=MAX_MATCH).contains(&len));
-        let long = len >= LONG_MATCH;
-        let nibble = select_unpredictable(long, 15, len.wrapping_sub(MIN_MATCH));
-        let tag = (offset >> 4 & 0xf0)
-            | nibble
-            | (offset & 0xff) << 8
-            | len.wrapping_sub(LONG_MATCH) << 16;
-        let kind = 1 + u8::from(long);
-        // SAFETY: the stage has two blocks after `DRAIN_AT + BLOCK`.
+        // SAFETY: `len` is at most `MAX_MATCH`, and the stage has two blocks after
+        // `DRAIN_AT + BLOCK`.
         unsafe {
-            let bytes = self.stage.bytes.as_mut_ptr().add(self.bytes);
-            bytes.cast::<[u8; 4]>().write((tag as u32).to_le_bytes());
-            self.stage.kinds.as_mut_ptr().add(self.items).cast::<u8>().write(kind);
+            // The product holds the offset twice: its high nibble and its low byte fall in place.
+            let tag = *LENGTH_FIELDS.get_unchecked(len) | (offset as u32 * 0x1001) >> 4 & 0xfff0;
+            let kind = tag >> 24;
+            self.stage
+                .bytes
+                .as_mut_ptr()
+                .add(self.bytes)
+                .cast::<[u8; 4]>()
+                .write(tag.to_le_bytes());
+            self.stage.kinds.as_mut_ptr().add(self.items).cast::<u8>().write(kind as u8);
+            self.bytes += 1 + kind as usize;
         }
-        self.bytes += 1 + usize::from(kind);
         self.items += 1;
     }
 

@@ -1,8 +1,14 @@
 //! The compressor's API. It applies the strategy and hands a [`Job`] to the level's module.
 
+mod balanced;
 mod emit;
+mod fast;
+mod links;
 mod max;
 mod stock;
+mod stride;
+
+pub(crate) use links::Technique;
 
 use crate::buffer::{as_uninit, written};
 use crate::strategy::Limits;
@@ -147,6 +153,17 @@ impl Compressor {
         dst: &'a mut [MaybeUninit<u8>],
         workspace: &mut [MaybeUninit<u8>],
     ) -> Result<&'a mut [u8], CompressError> {
+        self.compress_using(src, dst, workspace, links::Tuned)
+    }
+
+    #[inline]
+    pub(crate) fn compress_using<'a>(
+        &self,
+        src: &[u8],
+        dst: &'a mut [MaybeUninit<u8>],
+        workspace: &mut [MaybeUninit<u8>],
+        technique: impl Technique,
+    ) -> Result<&'a mut [u8], CompressError> {
         let limits = self.strategy.admit(src.len())?;
         let needed = self.workspace_size(src.len());
         if workspace.len() < needed {
@@ -158,7 +175,9 @@ impl Compressor {
         let backend = self.backend.unwrap_or_else(Backend::detect);
         let job = Job { src, out, limits };
         let len = match self.level {
-            Level::Stock | Level::Fast | Level::Balanced => stock::compress(backend, job),
+            Level::Stock => stock::compress(backend, job),
+            Level::Fast => fast::compress(backend, job, technique),
+            Level::Balanced => balanced::compress(backend, job, technique),
             Level::Max => max::compress(backend, job, workspace),
         };
         let len = len.map_err(|emit::Refused| CompressError::Incompressible)?;

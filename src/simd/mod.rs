@@ -11,11 +11,24 @@ mod neon;
 mod portable;
 mod reference;
 
-use crate::format::MAX_MATCH;
+#[cfg(feature = "unstable-ablation")]
+pub(crate) use reference::Reference;
+
+use crate::format::{MAX_MATCH, MAX_OFFSET};
 use core::fmt;
 
 /// The bytes that one operation of [`Simd`] reads.
 pub(crate) const BLOCK: usize = 32;
+
+/// The bytes that [`Simd::stamps`] reads.
+pub(crate) const STAMP_READ: usize = BLOCK + 8;
+
+/// A position plus the hash of the four bytes there, whose low 12 bits are cleared. Where two
+/// stamps differ by a valid offset, their positions do too, and their bytes very likely agree.
+#[inline(always)]
+pub(crate) const fn stamp(word: u32, multiplier: u32, position: u32) -> u32 {
+    (word.wrapping_mul(multiplier) & !(MAX_OFFSET as u32)).wrapping_add(position)
+}
 
 /// A set of vector instructions. Holding a value proves that the CPU has them.
 pub(crate) trait Simd: Copy {
@@ -40,6 +53,17 @@ pub(crate) trait Simd: Copy {
         unsafe { self.equal_mask(a, b) }.trailing_ones() as usize
     }
 
+    /// Gives each of a block of positions its [`stamp`]. The first is at `src`, and is `position`.
+    ///
+    /// # Safety
+    ///
+    /// [`STAMP_READ`] bytes are readable at `src`.
+    unsafe fn stamps(self, src: *const u8, multiplier: u32, position: u32) -> [u32; BLOCK];
+
+    /// Subtracts `old` from `new`, lane by lane. Returns the differences that a tag can hold as an
+    /// offset, with 0 for the others, and a mask of the lanes that are not 0.
+    fn offsets(self, new: &[u32; BLOCK], old: &[u32; BLOCK]) -> ([u16; BLOCK], u32);
+
     /// The length of the match at `src[at]` with the bytes `offset` before it, up to the format's
     /// longest and the end of `src`.
     ///
@@ -57,10 +81,11 @@ pub(crate) trait Simd: Copy {
             let there = here.sub(offset);
             while len + BLOCK <= rest {
                 let same = self.common_prefix(here.add(len), there.add(len));
-                len += same;
-                if same < BLOCK || len >= MAX_MATCH {
-                    return len.min(MAX_MATCH);
+                if same < BLOCK || len + BLOCK >= MAX_MATCH {
+                    return (len + same).min(MAX_MATCH);
                 }
+                // Not `same`: the next load must not wait for this comparison.
+                len += BLOCK;
             }
             while len < rest && *here.add(len) == *there.add(len) {
                 len += 1;

@@ -1,10 +1,25 @@
 //! The 64-bit Arm backend. The module is built only where NEON is part of the target.
 
-use super::{Kernel, Simd};
+use super::{BLOCK, Kernel, Simd};
+use crate::format::MAX_OFFSET;
 use core::arch::aarch64::*;
+use core::mem::transmute;
 
 #[derive(Clone, Copy)]
 pub(super) struct Neon;
+
+/// One bit for each of 32 lanes that are all ones or all zeros. NEON has no such instruction, so
+/// each lane keeps its own bit and neighbours are added up.
+#[inline(always)]
+fn movemask(low: uint8x16_t, high: uint8x16_t) -> u32 {
+    // SAFETY: the target has NEON.
+    unsafe {
+        let bits = vreinterpretq_u8_u64(vdupq_n_u64(0x8040_2010_0804_0201));
+        let pairs = vpaddq_u8(vandq_u8(low, bits), vandq_u8(high, bits));
+        let quads = vpaddq_u8(pairs, pairs);
+        vgetq_lane_u32::<0>(vreinterpretq_u32_u8(vpaddq_u8(quads, quads)))
+    }
+}
 
 impl Simd for Neon {
     #[inline(never)]
@@ -16,13 +31,47 @@ impl Simd for Neon {
     unsafe fn equal_mask(self, a: *const u8, b: *const u8) -> u32 {
         // SAFETY: the caller promises that both blocks are readable.
         unsafe {
-            // NEON has no movemask: give each lane its bit, then add neighbours up.
-            let bits = vreinterpretq_u8_u64(vdupq_n_u64(0x8040_2010_0804_0201));
-            let low = vandq_u8(vceqq_u8(vld1q_u8(a), vld1q_u8(b)), bits);
-            let high = vandq_u8(vceqq_u8(vld1q_u8(a.add(16)), vld1q_u8(b.add(16))), bits);
-            let pairs = vpaddq_u8(low, high);
-            let quads = vpaddq_u8(pairs, pairs);
-            vgetq_lane_u32::<0>(vreinterpretq_u32_u8(vpaddq_u8(quads, quads)))
+            let low = vceqq_u8(vld1q_u8(a), vld1q_u8(b));
+            movemask(low, vceqq_u8(vld1q_u8(a.add(16)), vld1q_u8(b.add(16))))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn stamps(self, src: *const u8, multiplier: u32, position: u32) -> [u32; BLOCK] {
+        // SAFETY: the last load ends at `28 + 8`, within `STAMP_READ`.
+        unsafe {
+            let lanes = vld1q_u32([0, 1, 2, 3].as_ptr());
+            let spread =
+                vreinterpretq_u8_u32(vmlaq_n_u32(vdupq_n_u32(0x0302_0100), lanes, 0x0101_0101));
+            let mut positions = vaddq_u32(lanes, vdupq_n_u32(position));
+            let mut stamps = [vdupq_n_u32(0); BLOCK / 4];
+            for (i, stamp) in stamps.iter_mut().enumerate() {
+                let bytes = vcombine_u8(vld1_u8(src.add(4 * i)), vdup_n_u8(0));
+                let hashes =
+                    vmulq_n_u32(vreinterpretq_u32_u8(vqtbl1q_u8(bytes, spread)), multiplier);
+                *stamp = vaddq_u32(vbicq_u32(hashes, vdupq_n_u32(MAX_OFFSET as u32)), positions);
+                positions = vaddq_u32(positions, vdupq_n_u32(4));
+            }
+            transmute(stamps)
+        }
+    }
+
+    #[inline(always)]
+    fn offsets(self, new: &[u32; BLOCK], old: &[u32; BLOCK]) -> ([u16; BLOCK], u32) {
+        // SAFETY: the arrays and the vectors have one size, and any bits are valid for both.
+        unsafe {
+            let new: [uint32x4_t; 8] = transmute(*new);
+            let old: [uint32x4_t; 8] = transmute(*old);
+            let (mut offsets, mut found) = ([vdupq_n_u16(0); 4], [vdup_n_u8(0); 4]);
+            for i in 0..4 {
+                // Narrowing saturates, so a large difference stays large.
+                let low = vqmovn_u32(vsubq_u32(new[2 * i], old[2 * i]));
+                let packed = vqmovn_high_u32(low, vsubq_u32(new[2 * i + 1], old[2 * i + 1]));
+                offsets[i] = vandq_u16(packed, vcleq_u16(packed, vdupq_n_u16(MAX_OFFSET as u16)));
+                found[i] = vmovn_u16(vtstq_u16(offsets[i], offsets[i]));
+            }
+            let mask = movemask(vcombine_u8(found[0], found[1]), vcombine_u8(found[2], found[3]));
+            (transmute::<[uint16x8_t; 4], [u16; BLOCK]>(offsets), mask)
         }
     }
 }

@@ -1,0 +1,349 @@
+//! Level `balanced`: a shallow search that makes up for its depth in other ways.
+//!
+//! PostgreSQL walks a long chain of candidates. This level tries three: the last two positions with
+//! the same three bytes, and the last match that began with the same six. It gets the size back by
+//! finding three-byte matches, which PostgreSQL's hash misses, and by growing each match backwards,
+//! which often swallows the match before it.
+
+use super::Job;
+use super::emit::{Emitter, Match, Refused, Stage};
+use super::links::{Links, Technique};
+use crate::Backend;
+use crate::format::{MAX_MATCH, MAX_OFFSET, MIN_MATCH};
+use crate::simd::{BLOCK, Kernel, Simd};
+use crate::strategy::Limits;
+use core::hint::select_unpredictable;
+use core::mem::MaybeUninit;
+
+/// Positions that are linked, and then parsed, together.
+const STRETCH: usize = 1024;
+/// Links are kept for the window and a stretch, since the second candidate is a link's link.
+const RING: usize = (MAX_OFFSET + STRETCH).next_power_of_two();
+/// The size of [`Search::starts`]. A window holds about 400 matches.
+const STARTS_BITS: u32 = 10;
+
+pub(super) fn compress(
+    backend: Backend,
+    job: Job<'_>,
+    technique: impl Technique,
+) -> Result<usize, Refused> {
+    backend.run(Balanced(job, technique))
+}
+
+struct Balanced<'a, T>(Job<'a>, T);
+
+impl<T: Technique> Kernel for Balanced<'_, T> {
+    type Output = Result<usize, Refused>;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> Self::Output {
+        let Balanced(Job { src, out, limits }, technique) = self;
+        let (hasher, simd) = (technique.hasher(simd), technique.comparer(simd));
+        let (mut memory, mut stage) = (MaybeUninit::uninit(), Stage::uninit());
+        let mut links = Links::<MIN_MATCH, STRETCH, RING>::new(&mut memory, src, technique);
+        let mut emitter = Emitter::new(&mut stage, out);
+        let mut at = links.first_match(hasher, limits.first_match_before)?;
+        let mut search = Search::new(src, &limits);
+        let mut matches = [MaybeUninit::<Found>::uninit(); STRETCH / MIN_MATCH + 1];
+        let mut pending = Pending::before(at);
+        loop {
+            // SAFETY: `at` has a link or is past the stretch, and no stretch is left out. Matches
+            // come in order, and inside `src`.
+            unsafe {
+                let count = search.parse(simd, &links, at, &mut matches);
+                for found in matches.get_unchecked(..count) {
+                    pending.replace(simd, &mut emitter, src, found.assume_init())?;
+                }
+                if links.end() == src.len() {
+                    return pending.finish(emitter, src);
+                }
+                links.link(hasher, links.end());
+            }
+            at = links.next(pending.end);
+        }
+    }
+}
+
+/// A match and its position.
+#[derive(Clone, Copy)]
+struct Found {
+    at: u32,
+    offset: u16,
+    len: u16,
+}
+
+/// The offsets to try at one position, in order. They may repeat.
+type Candidates = [usize; 3];
+
+/// The forward, greedy half of the parse.
+struct Search<'a> {
+    src: &'a [u8],
+    /// Where the last search with each hash of six bytes was made.
+    starts: [u32; 1 << STARTS_BITS],
+    /// The strategy's length that ends the search after the first candidate, and after the second.
+    good: [usize; 2],
+}
+
+impl<'a> Search<'a> {
+    #[inline(always)]
+    fn new(src: &'a [u8], limits: &Limits) -> Self {
+        let good = limits.good_match;
+        Self { src, starts: [0; _], good: [good, good - good * limits.good_drop / 100] }
+    }
+
+    /// Lists the matches of the linked stretch from `at` on, and returns their number.
+    ///
+    /// # Safety
+    ///
+    /// `at` has a link or is past the stretch, and all input before the stretch was linked.
+    #[inline(always)]
+    unsafe fn parse<S: Simd>(
+        &mut self,
+        simd: S,
+        links: &Links<'_, MIN_MATCH, STRETCH, RING>,
+        mut at: usize,
+        matches: &mut [MaybeUninit<Found>; STRETCH / MIN_MATCH + 1],
+    ) -> usize {
+        // Below this length one block tells a match's length, and no match is good enough to end
+        // the search.
+        let plain = self.good[1].clamp(MIN_MATCH, BLOCK);
+        let roomy_end = self.src.len().saturating_sub(BLOCK - 1);
+        let mut count = 0;
+        // SAFETY: `at` stays a linked position, so each candidate is 1 to `at`. A match moves it on
+        // by `MIN_MATCH` or more, which bounds `count`.
+        unsafe {
+            while at < links.end() {
+                let ahead = links.ahead(at);
+                let (first, second) = links.two_offsets(at);
+                let best = if at < roomy_end {
+                    let candidates = [first, second, self.exchange_start(at, first)];
+                    let lens = self.first_blocks(simd, at, candidates);
+                    let best = longest(candidates, lens);
+                    if best.len.wrapping_sub(MIN_MATCH) < plain - MIN_MATCH {
+                        matches.get_unchecked_mut(count).write(Found::new(at, best));
+                        count += 1;
+                        at = links.next_after(ahead, at, best.len);
+                        continue;
+                    }
+                    self.first_good(candidates, self.extend(simd, at, candidates, lens))
+                } else {
+                    let candidates = [first, second, first];
+                    self.first_good(candidates, self.extend_bytes(at, candidates, [0; 3]))
+                };
+                if best.len >= MIN_MATCH {
+                    matches.get_unchecked_mut(count).write(Found::new(at, best));
+                    count += 1;
+                    at = links.next(at + best.len);
+                } else {
+                    at = links.next(at + 1);
+                }
+            }
+        }
+        count
+    }
+
+    /// Records a search at `at`, and returns the offset of the last one with the same six bytes, or
+    /// `otherwise` if that is out of reach.
+    ///
+    /// # Safety
+    ///
+    /// Eight bytes are readable at `src[at]`, and `at` is past 0 and every earlier search.
+    #[inline(always)]
+    unsafe fn exchange_start(&mut self, at: usize, otherwise: usize) -> usize {
+        // Shifted, so that the last two of the eight bytes fall out of the product.
+        const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15 << 16;
+        // SAFETY: the caller's promise.
+        let word = u64::from_le_bytes(unsafe { *self.src.as_ptr().add(at).cast() });
+        let slot = &mut self.starts[(word.wrapping_mul(MULTIPLIER) >> (64 - STARTS_BITS)) as usize];
+        let offset = at - core::mem::replace(slot, at as u32) as usize;
+        select_unpredictable(offset <= MAX_OFFSET, offset, otherwise)
+    }
+
+    /// How far each candidate agrees with the block at `at`.
+    ///
+    /// # Safety
+    ///
+    /// A block is readable at `src[at]`, and no candidate exceeds `at`.
+    #[inline(always)]
+    unsafe fn first_blocks<S: Simd>(
+        &self,
+        simd: S,
+        at: usize,
+        [a, b, c]: Candidates,
+    ) -> [usize; 3] {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let here = self.src.as_ptr().add(at);
+            [
+                simd.common_prefix(here, here.sub(a)),
+                simd.common_prefix(here, here.sub(b)),
+                simd.common_prefix(here, here.sub(c)),
+            ]
+        }
+    }
+
+    /// The candidates' whole lengths, from their `lens` within the first block. They are extended
+    /// side by side, so that there is one loop exit to mispredict and not three.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::first_blocks`].
+    #[inline(always)]
+    unsafe fn extend<S: Simd>(
+        &self,
+        simd: S,
+        at: usize,
+        candidates: Candidates,
+        mut lens: [usize; 3],
+    ) -> [usize; 3] {
+        let mut done = BLOCK;
+        // SAFETY: the room for each further block is checked.
+        unsafe {
+            while done < MAX_MATCH && lens[0].max(lens[1]).max(lens[2]) == done {
+                if at + done + BLOCK > self.src.len() {
+                    return self.extend_bytes(at, candidates, lens);
+                }
+                for (len, more) in
+                    lens.iter_mut().zip(self.first_blocks(simd, at + done, candidates))
+                {
+                    *len += select_unpredictable(*len == done, more, 0);
+                }
+                done += BLOCK;
+            }
+        }
+        lens
+    }
+
+    /// [`Self::extend`] where less than a block of input is left.
+    ///
+    /// # Safety
+    ///
+    /// No candidate exceeds `at`.
+    #[inline(always)]
+    unsafe fn extend_bytes(
+        &self,
+        at: usize,
+        candidates: Candidates,
+        mut lens: [usize; 3],
+    ) -> [usize; 3] {
+        let src = self.src;
+        for (len, offset) in lens.iter_mut().zip(candidates) {
+            // SAFETY: the index is below one that `get` has checked.
+            while src
+                .get(at + *len)
+                .is_some_and(|byte| byte == unsafe { src.get_unchecked(at + *len - offset) })
+            {
+                *len += 1;
+            }
+        }
+        lens
+    }
+
+    /// The longest match among the candidates that the strategy lets the search get to.
+    #[inline(always)]
+    fn first_good(&self, candidates: Candidates, lens: [usize; 3]) -> Match {
+        let [a, b, c] = [lens[0].min(MAX_MATCH), lens[1].min(MAX_MATCH), lens[2].min(MAX_MATCH)];
+        // A false link is no match, however low the bar has dropped.
+        let b = select_unpredictable(a >= self.good[0], 0, b);
+        let c = select_unpredictable(a.max(b) >= self.good[1].max(MIN_MATCH), 0, c);
+        longest(candidates, [a, b, c])
+    }
+}
+
+/// The first of the longest.
+#[inline(always)]
+fn longest(candidates: Candidates, lens: [usize; 3]) -> Match {
+    let mut best = Match { offset: candidates[0], len: lens[0] };
+    for i in 1..3 {
+        best.offset = select_unpredictable(lens[i] > best.len, candidates[i], best.offset);
+        best.len = best.len.max(lens[i]);
+    }
+    best
+}
+
+impl Found {
+    #[inline(always)]
+    fn new(at: usize, Match { offset, len }: Match) -> Self {
+        Self { at: at as u32, offset: offset as u16, len: len as u16 }
+    }
+}
+
+/// The backward half of the parse: the last match, held back until the next has grown towards it.
+struct Pending {
+    /// The first byte that is not yet written. From here to `at` are literals.
+    from: usize,
+    at: usize,
+    end: usize,
+    offset: usize,
+}
+
+impl Pending {
+    /// A placeholder at the first match's position, which that match swallows.
+    #[inline(always)]
+    fn before(at: usize) -> Self {
+        Self { from: 0, at, end: at + MIN_MATCH, offset: 1 }
+    }
+
+    /// Grows `found` backwards and makes it the pending match. The one that was pending is written,
+    /// unless `found` leaves at most one byte of it: a literal is cheaper than a tag.
+    ///
+    /// # Safety
+    ///
+    /// `found` is a match in `src`, and is the first or starts at `self.end` or later.
+    #[inline(always)]
+    unsafe fn replace<S: Simd>(
+        &mut self,
+        simd: S,
+        emitter: &mut Emitter<'_>,
+        src: &[u8],
+        found: Found,
+    ) -> Result<(), Refused> {
+        let (at, offset, len) =
+            (found.at as usize, usize::from(found.offset), usize::from(found.len));
+        // SAFETY: the caller's promise.
+        let earliest = at - unsafe { reach_back(simd, src, at, offset) }.min(MAX_MATCH - len);
+        // The stream's first match must not start later than it did, or it could miss
+        // `first_success_by`.
+        let keep = earliest > self.at + usize::from(self.from != 0);
+        // SAFETY: `from <= at`, and the pending match lies in `src`.
+        unsafe { emitter.sequence_if(keep, src, self.from, self.at, self.as_match())? };
+        let from = select_unpredictable(keep, self.end, self.from);
+        *self = Self { from, at: earliest.max(from), end: at + len, offset };
+        Ok(())
+    }
+
+    /// Writes the pending match and the literals after it.
+    ///
+    /// # Safety
+    ///
+    /// The pending match lies in `src`.
+    #[inline(always)]
+    unsafe fn finish(self, mut emitter: Emitter<'_>, src: &[u8]) -> Result<usize, Refused> {
+        // SAFETY: `from <= at`, and the caller's promise.
+        unsafe { emitter.sequence(src, self.from, self.at, self.as_match())? };
+        emitter.finish(src, self.end)
+    }
+
+    #[inline(always)]
+    fn as_match(&self) -> Match {
+        Match { offset: self.offset, len: self.end - self.at }
+    }
+}
+
+/// How many of the bytes before `at`, up to a block, repeat at `offset`.
+///
+/// # Safety
+///
+/// `offset <= at <= src.len()`.
+#[inline(always)]
+unsafe fn reach_back<S: Simd>(simd: S, src: &[u8], at: usize, offset: usize) -> usize {
+    let room = (at - offset).min(BLOCK);
+    let start = at - room;
+    if start + BLOCK > src.len() {
+        return 0;
+    }
+    // SAFETY: a block fits at `start`, and `offset <= start`.
+    let same =
+        unsafe { simd.equal_mask(src.as_ptr().add(start), src.as_ptr().add(start - offset)) };
+    ((u64::from(same) << (BLOCK - room)) as u32).leading_ones() as usize
+}

@@ -1,0 +1,121 @@
+//! Level `fast`: the greedy parse with one candidate, the last position with the same four bytes.
+//!
+//! Between stretches it looks for a way to avoid hashing: it skips ahead where nothing matches, and
+//! follows a [stride](super::stride) where the input is rows of one width.
+
+use super::Job;
+use super::emit::{Emitter, Match, Refused, Stage};
+use super::links::{Links, Technique};
+use super::stride::{self, Recent, SPAN};
+use crate::Backend;
+use crate::format::{MAX_MATCH, MIN_MATCH};
+use crate::simd::{BLOCK, Kernel, Simd};
+use core::mem::MaybeUninit;
+
+/// The bytes that a candidate shares with its position.
+const KEY: usize = 4;
+/// After this many literals in a row, as many again are passed over unread.
+const SKIP_AFTER: usize = 1024;
+/// The most input that is passed over at once.
+const MAX_SKIP: usize = 8192;
+
+pub(super) fn compress(
+    backend: Backend,
+    job: Job<'_>,
+    technique: impl Technique,
+) -> Result<usize, Refused> {
+    backend.run(Fast(job, technique))
+}
+
+struct Fast<'a, T>(Job<'a>, T);
+
+impl<T: Technique> Kernel for Fast<'_, T> {
+    type Output = Result<usize, Refused>;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> Self::Output {
+        let Fast(Job { src, out, limits }, technique) = self;
+        let (hasher, simd) = (technique.hasher(simd), technique.comparer(simd));
+        let (mut memory, mut stage) = (MaybeUninit::uninit(), Stage::uninit());
+        let mut links = Links::<KEY, SPAN, SPAN>::new(&mut memory, src, technique);
+        let mut emitter = Emitter::new(&mut stage, out);
+        let mut at = links.first_match(hasher, limits.first_match_before)?;
+        let mut recent = Recent::default();
+        // The first byte that is not yet written, the first that is not yet parsed, and the
+        // stream's length up to there.
+        let (mut from, mut done, mut len) = (0, 0, 0);
+        loop {
+            // SAFETY: `from <= at`, which has a link or is past the stretch.
+            from = unsafe { parse(simd, &links, &mut emitter, &mut recent, src, from, at)? };
+            let parsed = from.max(links.end()) - done;
+            done += parsed;
+
+            if done - from >= SKIP_AFTER {
+                done = src.len().min(done + (done - from).min(MAX_SKIP));
+            } else if let Some(stride) = recent.stride().filter(|_| technique.follows_strides()) {
+                let bits =
+                    8 * (emitter.len_with(done - from)?.saturating_sub(len)).min(2 * SPAN) * SPAN
+                        / parsed.max(1);
+                done = stride::follow(simd, &mut emitter, src, &mut from, done, stride, bits)?;
+            }
+
+            len = emitter.len_with(done - from)?;
+            if done == src.len() {
+                return emitter.finish(src, from);
+            }
+            // SAFETY: `links.end() <= done < src.len()`.
+            unsafe { links.link(hasher, done) };
+            at = links.next(from);
+        }
+    }
+}
+
+/// Writes every match that starts in the linked stretch from `at` on. `from` is the first byte that
+/// is not yet written, and so is the result.
+///
+/// # Safety
+///
+/// `from <= at`, and `at` has a link or is past the stretch.
+#[inline(always)]
+unsafe fn parse<S: Simd>(
+    simd: S,
+    links: &Links<'_, KEY, SPAN, SPAN>,
+    emitter: &mut Emitter<'_>,
+    recent: &mut Recent,
+    src: &[u8],
+    mut from: usize,
+    mut at: usize,
+) -> Result<usize, Refused> {
+    let roomy_end = links.end().min(src.len().saturating_sub(BLOCK - 1));
+    // SAFETY: `at` stays a linked position, whose offset is 1 to `at`. Below `roomy_end` a block is
+    // readable at `at`, and so at every earlier position.
+    unsafe {
+        loop {
+            // The common case, in a loop with no call in it.
+            while at < roomy_end && emitter.takes_short(at - from) {
+                let (offset, ahead) = (links.offset(at), links.ahead(at));
+                let here = src.as_ptr().add(at);
+                let mut len = simd.common_prefix(here, here.sub(offset));
+                let next = if (MIN_MATCH..BLOCK).contains(&len) {
+                    links.next_after(ahead, at, len)
+                } else {
+                    len = simd.match_len(src, at, offset);
+                    if !(MIN_MATCH..MAX_MATCH).contains(&len) {
+                        break;
+                    }
+                    links.next(at + len)
+                };
+                emitter.short_sequence(src.as_ptr().add(from), at - from, Match { offset, len });
+                recent.note(offset);
+                (from, at) = (at + len, next);
+            }
+            if at >= links.end() {
+                return Ok(from);
+            }
+            let offset = links.offset(at);
+            from = emitter.repeat(simd, src, from, at, offset)?;
+            recent.note(offset);
+            at = links.next(from.max(at + 1));
+        }
+    }
+}
