@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# usage: fetch-source.sh {15|18} DIR
+#
+# Unpacks PostgreSQL's upstream release in the new folder DIR. It comes from Debian's source
+# package, through the mirror that apt is set up with; apt's own state is not touched.
+
+# shellcheck source=postgres/lib/common.sh
+source "$(dirname "$0")/lib/common.sh"
+
+# Each Debian release carries one major version, so the one that has it is found by trying.
+SUITES=(bookworm sid testing stable oldstable)
+
+[[ ${1:-} != -h && ${1:-} != --help ]] || usage 0
+[[ $# == 2 && $1 =~ ^[0-9]+$ && -d $POSTGRES_DIR/patches/$1 ]] || usage
+[[ ! -e $2 ]] || die "$2 already exists"
+need apt-get tar bzip2
+[[ $1 == 15 ]] || SUITES=("${SUITES[@]:1}")
+
+# shellcheck disable=SC2016 # apt expands it.
+mirrors=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian')
+[[ -n $mirrors ]] || die "apt knows no Debian mirror; run apt-get update"
+
+state=$(mktemp -d)
+trap 'rm -rf "$state"' EXIT
+mkdir -p "$state"/{lists/partial,parts,tree}
+cat >"$state/apt.conf" <<END
+Dir::Cache "$state";
+Dir::State::Lists "$state/lists";
+Dir::Etc::SourceList "/dev/null";
+Dir::Etc::SourceParts "$state/parts";
+APT::Sandbox::User "$(id -un)";
+END
+
+# download PACKAGE SUITE
+download() (
+  cat >"$state/parts/debian.sources" <<END
+Types: deb-src
+URIs: ${mirrors%%$'\n'*}
+Suites: $2
+Components: main
+Signed-By: /usr/share/keyrings/debian-archive-keyring.gpg
+END
+  cd "$state" && apt-get -c apt.conf update && apt-get -c apt.conf source --tar-only "$1"
+)
+
+for suite in "${SUITES[@]}"; do
+  if download "postgresql-$1" "$suite" >>"$state/log" 2>&1; then
+    tar -C "$state/tree" --strip-components=1 --no-same-owner -xf "$state"/*.orig.tar.bz2
+    mkdir -p "$(dirname "$2")"
+    mv "$state/tree" "$2"
+    say "PostgreSQL $(source_version "$2") is in $2"
+    exit
+  fi
+done
+grep '^[EW]:' "$state/log" >&2 || true
+die "no source package postgresql-$1 in: ${SUITES[*]}"

@@ -1,0 +1,56 @@
+# What every script here needs: errors, tool checks, and facts about a source tree.
+# shellcheck shell=bash
+
+set -euo pipefail
+unset CDPATH
+
+POSTGRES_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+say() {
+  echo "${0##*/}: $*" >&2
+}
+
+die() {
+  say "$@"
+  exit 1
+}
+
+# usage [STATUS]: prints the comment at the top of the running script, and exits.
+usage() {
+  local status=${1:-2}
+  sed -n '2,/^[^#]/s/^# \?//p' "$0" >&"$((status == 0 ? 1 : 2))"
+  exit "$status"
+}
+
+# need TOOL...: fails, naming every tool that is missing.
+need() {
+  local tool missing=()
+  for tool; do
+    command -v "$tool" >/dev/null || missing+=("$tool")
+  done
+  ((${#missing[@]} == 0)) || die "not found in PATH: ${missing[*]}"
+}
+
+# logged LOG COMMAND...: runs a command into LOG, and shows the end of LOG if it fails.
+logged() {
+  local log=$1
+  shift
+  "$@" >"$log" 2>&1 && return
+  tail -n 25 "$log" >&2
+  die "failed: $*"
+}
+
+# source_version PG_SOURCE: prints a supported tree's version, such as 15.18.
+source_version() {
+  local version
+  [[ -f $1/configure && -f $1/src/common/pg_lzcompress.c ]] ||
+    die "$1 is not a PostgreSQL source tree"
+  version=$(sed -n "s/^PACKAGE_VERSION='\(.*\)'/\1/p" "$1/configure")
+  [[ $version == *.* && -d $POSTGRES_DIR/patches/${version%%.*} ]] ||
+    die "$1 is PostgreSQL $version; supported are the releases of: $(supported_majors)"
+  echo "$version"
+}
+
+supported_majors() {
+  (cd "$POSTGRES_DIR/patches" && echo *)
+}
