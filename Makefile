@@ -100,4 +100,6 @@ header:
 # BUILDDIR may be a folder that holds other things, so only what this file makes is removed.
 clean:
 	rm -f $(LIBRARIES) $(addprefix $(B)/,$(SHARED) $(SONAME) cargo.a pglzx.o compat.o)
-	rm -rf $(B)/pglzx-check $(B)/cbench
+	rm -rf $(CHECK) $(B)/cbench
+
+include capi/tests/check.mk

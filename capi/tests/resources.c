@@ -1,0 +1,200 @@
+/*
+ * Measures the stack and the allocations of each call, on a thread with a small stack.
+ *
+ * It is linked with --wrap=malloc and --wrap=free. symbols.sh shows that the library has no other
+ * way to get memory.
+ */
+#include "lib/support.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    PROMISED_STACK = 64 << 10,
+    THREAD_OVERHEAD = 16 << 10, /* libc keeps the thread's own data on its stack */
+    PAINT = 0xa5,
+    PAGES = 4,
+    LONGEST = 300000,
+};
+static const int32_t lengths[] = {40, 200, 900, 3000, BLOCK, 40000, LONGEST};
+
+static size_t allocations, frees;
+static bool out_of_memory;
+
+void *__real_malloc(size_t size);
+void __real_free(void *block);
+
+void *__wrap_malloc(size_t size)
+{
+    allocations++;
+    return out_of_memory ? NULL : __real_malloc(size);
+}
+
+void __wrap_free(void *block)
+{
+    frees++;
+    __real_free(block);
+}
+
+static char raw[LONGEST], out[PGLZX_MAX_OUTPUT(LONGEST)], back[LONGEST], workspace[16 << 20];
+static pglzx_hole holes[PAGES];
+static bool compressed;
+static int level;
+static int32_t raw_len, out_len;
+
+static void compress(void)
+{
+    out_len = pglzx_compress(raw, raw_len, out, &pglzx_strategy_always, level);
+}
+
+static void compress_with_workspace(void)
+{
+    out_len = pglzx_compress_with_workspace(raw, raw_len, out, &pglzx_strategy_always, level,
+                                            workspace, sizeof workspace);
+}
+
+static void decompress(void)
+{
+    out_len = pglzx_decompress(out, out_len, back, raw_len, true);
+}
+
+static void page_compress(void)
+{
+    out_len = pglzx_page_compress(raw, BLOCK, true, out, holes, &compressed, NULL, level);
+}
+
+static void page_restore(void)
+{
+    out_len = pglzx_page_restore(out, out_len, holes, compressed, back, BLOCK);
+}
+
+static void pages_compress(void)
+{
+    pglzx_page pages[PAGES] = {{raw, true}, {raw, false}, {raw, true}, {raw, false}};
+
+    out_len = pglzx_pages_compress(pages, PAGES, BLOCK, out, holes, &compressed, NULL, level,
+                                   workspace, sizeof workspace);
+}
+
+static void pages_restore(void)
+{
+    out_len = pglzx_pages_restore(out, out_len, holes, compressed, back, PAGES, BLOCK);
+}
+
+static int32_t row_len(void)
+{
+    return raw_len < PGLZX_DELTA_MAX_LEN ? raw_len : PGLZX_DELTA_MAX_LEN;
+}
+
+static void delta_encode(void)
+{
+    out_len = pglzx_delta_encode_checked(raw, row_len(), raw + 9, row_len(), out, LONGEST);
+}
+
+static void delta_decode(void)
+{
+    out_len = pglzx_delta_decode_checked(raw, row_len(), out, out_len, back, LONGEST);
+}
+
+typedef struct {
+    const char *name;
+    void (*call)(void);
+    size_t deepest[LEVEL_COUNT];
+} probe;
+
+/* Each call that decodes reads what the call before it wrote. */
+static probe probes[] = {
+    {"pglzx_compress", compress, {0}},
+    {"pglzx_compress_with_workspace", compress_with_workspace, {0}},
+    {"pglzx_decompress", decompress, {0}},
+    {"pglzx_page_compress", page_compress, {0}},
+    {"pglzx_page_restore", page_restore, {0}},
+    {"pglzx_pages_compress", pages_compress, {0}},
+    {"pglzx_pages_restore", pages_restore, {0}},
+    {"pglzx_delta_encode_checked", delta_encode, {0}},
+    {"pglzx_delta_decode_checked", delta_decode, {0}},
+};
+
+static const char *stack_at_call;
+
+static void *thread_main(void *argument)
+{
+    stack_at_call = __builtin_frame_address(0);
+    ((const probe *)argument)->call();
+    return NULL;
+}
+
+/* Runs the call on a painted stack that ends at a guard page, and returns how much was touched. */
+static size_t stack_used(probe *p)
+{
+    size_t small = PROMISED_STACK + THREAD_OVERHEAD, least = (size_t)sysconf(_SC_THREAD_STACK_MIN);
+    size_t size = small > least ? small : least;
+    buffer stack = buffer_new(size, AFTER_GUARD);
+    const char *lowest = memset(stack.data, PAINT, size);
+    pthread_attr_t attributes;
+    pthread_t thread;
+
+    CHECK(pthread_attr_init(&attributes) == 0);
+    CHECK(pthread_attr_setstack(&attributes, stack.data, size) == 0);
+    CHECK(pthread_create(&thread, &attributes, thread_main, p) == 0);
+    CHECK(pthread_join(thread, NULL) == 0);
+    CHECK(pthread_attr_destroy(&attributes) == 0);
+    while ((unsigned char)*lowest == PAINT)
+        lowest++;
+
+    size_t used = (size_t)(stack_at_call - lowest);
+
+    buffer_free(stack);
+    return used;
+}
+
+static void measure(probe *p)
+{
+    if (level == PGLZX_LEVEL_MAX && (p->call == page_compress || p->call == page_restore))
+        return;
+    allocations = frees = 0;
+
+    size_t used = stack_used(p);
+
+    CHECK(out_len > 0);
+    CHECK_EQUAL(allocations, level == PGLZX_LEVEL_MAX && p->call == compress);
+    CHECK_EQUAL(frees, allocations);
+    if (used > p->deepest[level])
+        p->deepest[level] = used;
+}
+
+static void report_and_check_stack(void)
+{
+    printf("%-30s", "bytes of stack");
+    for (level = 0; level < LEVEL_COUNT; level++)
+        printf("%9s", level_names[level]);
+    for (const probe *p = probes; p < probes + COUNT(probes); p++) {
+        printf("\n%-30s", p->name);
+        for (level = 0; level < LEVEL_COUNT; level++) {
+            printf(p->deepest[level] ? "%9zu" : "        -", p->deepest[level]);
+            CHECK(p->deepest[level] <= PROMISED_STACK);
+        }
+    }
+    printf("\n");
+}
+
+int main(void)
+{
+    for (shape kind = 0; kind < NOISE; kind++) {
+        fill(raw, LONGEST, kind, 0);
+        make_hole(raw, 24, 100);
+        for (size_t i = 0; i < COUNT(lengths); i++) {
+            raw_len = lengths[i];
+            for (level = 0; level < LEVEL_COUNT; level++)
+                for (probe *p = probes; p < probes + COUNT(probes); p++)
+                    measure(p);
+        }
+    }
+    report_and_check_stack();
+
+    out_of_memory = true;
+    CHECK_EQUAL(pglzx_compress(raw, BLOCK, out, NULL, PGLZX_LEVEL_MAX), -1);
+    return 0;
+}
