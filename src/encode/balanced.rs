@@ -44,16 +44,12 @@ impl<T: Technique> Kernel for Balanced<'_, T> {
         let mut emitter = Emitter::new(&mut stage, out);
         let mut at = links.first_match(hasher, limits.first_match_before)?;
         let mut search = Search::new(src, &limits);
-        let mut matches = [MaybeUninit::<Found>::uninit(); STRETCH / MIN_MATCH + 1];
         let mut pending = Pending::before(at);
         loop {
-            // SAFETY: `at` has a link or is past the stretch, and no stretch is left out. Matches
-            // come in order, and inside `src`.
+            // SAFETY: `at` has a link or is past the stretch, no stretch is left out, and `pending`
+            // is the placeholder for `at` or a match that ends by it.
             unsafe {
-                let count = search.parse(simd, &links, at, &mut matches);
-                for found in matches.get_unchecked(..count) {
-                    pending.replace(simd, &mut emitter, src, found.assume_init())?;
-                }
+                parse(simd, &links, &mut search, &mut pending, &mut emitter, at)?;
                 if links.end() == src.len() {
                     return pending.finish(emitter, src);
                 }
@@ -64,12 +60,71 @@ impl<T: Technique> Kernel for Balanced<'_, T> {
     }
 }
 
-/// A match and its position.
-#[derive(Clone, Copy)]
-struct Found {
-    at: u32,
-    offset: u16,
-    len: u16,
+/// Finds every match that starts in the linked stretch from `at` on, and passes it to `pending`.
+///
+/// # Safety
+///
+/// `at` has a link or is past the stretch, all input before the stretch was linked, and a match at
+/// `at` may replace `pending`.
+#[inline(always)]
+unsafe fn parse<S: Simd>(
+    simd: S,
+    links: &Links<'_, MIN_MATCH, STRETCH, RING>,
+    search: &mut Search<'_>,
+    pending: &mut Pending,
+    emitter: &mut Emitter<'_>,
+    mut at: usize,
+) -> Result<(), Refused> {
+    let src = search.src;
+    let roomy_end = links.end().min(src.len().saturating_sub(BLOCK - 1));
+    // Below this length one block tells a match's length, and no match is good enough to end the
+    // search.
+    let plain = search.good[1].clamp(MIN_MATCH, BLOCK);
+    // SAFETY: `at` stays a linked position, so each candidate is 1 to `at`. Below `roomy_end` a
+    // block is readable at `at`, and so at every earlier position.
+    unsafe {
+        loop {
+            // The common case, in a loop with no call in it.
+            while at < roomy_end && emitter.takes_short(pending.at - pending.from) {
+                let ahead = links.ahead(at);
+                let candidates = search.candidates(links, at);
+                let lens = search.first_blocks(simd, at, candidates);
+                let mut best = longest(candidates, lens);
+                let (next, most) = if best.len.wrapping_sub(MIN_MATCH) < plain - MIN_MATCH {
+                    (links.next_after(ahead, at, best.len), BLOCK)
+                } else {
+                    best = search.first_good(candidates, search.extend(simd, at, candidates, lens));
+                    if best.len < MIN_MATCH {
+                        at = links.next(at + 1);
+                        continue;
+                    }
+                    (links.next(at + best.len), BLOCK.min(MAX_MATCH - best.len))
+                };
+                let earliest = at - reach_back(simd, src, at, best.offset, most);
+                let (keep, old) = pending.replace(earliest, at + best.len, best.offset);
+                emitter.short_sequence_if(
+                    keep,
+                    src.as_ptr().add(old.from),
+                    old.at - old.from,
+                    old.as_match(),
+                );
+                at = next;
+            }
+            if at >= links.end() {
+                return Ok(());
+            }
+
+            let (best, earliest) = search.anywhere(simd, links, at);
+            if best.len < MIN_MATCH {
+                at = links.next(at + 1);
+                continue;
+            }
+            if let (true, old) = pending.replace(earliest, at + best.len, best.offset) {
+                emitter.sequence(src, old.from, old.at, old.as_match())?;
+            }
+            at = links.next(at + best.len);
+        }
+    }
 }
 
 /// The offsets to try at one position, in order. They may repeat.
@@ -91,72 +146,57 @@ impl<'a> Search<'a> {
         Self { src, starts: [0; _], good: [good, good - good * limits.good_drop / 100] }
     }
 
-    /// Lists the matches of the linked stretch from `at` on, and returns their number.
+    /// The best match at `at` and how early it could start, however near the input's end.
     ///
     /// # Safety
     ///
-    /// `at` has a link or is past the stretch, and all input before the stretch was linked.
+    /// `at` has a link, all input before its stretch was linked, and it is past every earlier search.
     #[inline(always)]
-    unsafe fn parse<S: Simd>(
+    unsafe fn anywhere<S: Simd>(
         &mut self,
         simd: S,
         links: &Links<'_, MIN_MATCH, STRETCH, RING>,
-        mut at: usize,
-        matches: &mut [MaybeUninit<Found>; STRETCH / MIN_MATCH + 1],
-    ) -> usize {
-        // Below this length one block tells a match's length, and no match is good enough to end
-        // the search.
-        let plain = self.good[1].clamp(MIN_MATCH, BLOCK);
-        let roomy_end = self.src.len().saturating_sub(BLOCK - 1);
-        let mut count = 0;
-        // SAFETY: `at` stays a linked position, so each candidate is 1 to `at`. A match moves it on
-        // by `MIN_MATCH` or more, which bounds `count`.
+        at: usize,
+    ) -> (Match, usize) {
+        // SAFETY: the caller's promise, and the check for a block.
         unsafe {
-            while at < links.end() {
-                let ahead = links.ahead(at);
+            if at + BLOCK > self.src.len() {
                 let (first, second) = links.two_offsets(at);
-                let best = if at < roomy_end {
-                    let candidates = [first, second, self.exchange_start(at, first)];
-                    let lens = self.first_blocks(simd, at, candidates);
-                    let best = longest(candidates, lens);
-                    if best.len.wrapping_sub(MIN_MATCH) < plain - MIN_MATCH {
-                        matches.get_unchecked_mut(count).write(Found::new(at, best));
-                        count += 1;
-                        at = links.next_after(ahead, at, best.len);
-                        continue;
-                    }
-                    self.first_good(candidates, self.extend(simd, at, candidates, lens))
-                } else {
-                    let candidates = [first, second, first];
-                    self.first_good(candidates, self.extend_bytes(at, candidates, [0; 3]))
-                };
-                if best.len >= MIN_MATCH {
-                    matches.get_unchecked_mut(count).write(Found::new(at, best));
-                    count += 1;
-                    at = links.next(at + best.len);
-                } else {
-                    at = links.next(at + 1);
-                }
+                let candidates = [first, second, first];
+                return (
+                    self.first_good(candidates, self.extend_bytes(at, candidates, [0; 3])),
+                    at,
+                );
             }
+            let candidates = self.candidates(links, at);
+            let lens = self.first_blocks(simd, at, candidates);
+            let best = self.first_good(candidates, self.extend(simd, at, candidates, lens));
+            (
+                best,
+                at - reach_back(simd, self.src, at, best.offset, BLOCK.min(MAX_MATCH - best.len)),
+            )
         }
-        count
     }
 
-    /// Records a search at `at`, and returns the offset of the last one with the same six bytes, or
-    /// `otherwise` if that is out of reach.
+    /// The candidates at `at`. The first stands in for any that is out of reach.
     ///
     /// # Safety
     ///
-    /// Eight bytes are readable at `src[at]`, and `at` is past 0 and every earlier search.
+    /// As for [`Self::anywhere`], and a block is readable at `src[at]`.
     #[inline(always)]
-    unsafe fn exchange_start(&mut self, at: usize, otherwise: usize) -> usize {
+    unsafe fn candidates(
+        &mut self,
+        links: &Links<'_, MIN_MATCH, STRETCH, RING>,
+        at: usize,
+    ) -> Candidates {
         // Shifted, so that the last two of the eight bytes fall out of the product.
         const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15 << 16;
         // SAFETY: the caller's promise.
-        let word = u64::from_le_bytes(unsafe { *self.src.as_ptr().add(at).cast() });
-        let slot = &mut self.starts[(word.wrapping_mul(MULTIPLIER) >> (64 - STARTS_BITS)) as usize];
-        let offset = at - core::mem::replace(slot, at as u32) as usize;
-        select_unpredictable(offset <= MAX_OFFSET, offset, otherwise)
+        let ((first, second), word) =
+            unsafe { (links.two_offsets(at), *self.src.as_ptr().add(at).cast()) };
+        let hash = u64::from_le_bytes(word).wrapping_mul(MULTIPLIER) >> (64 - STARTS_BITS);
+        let third = at - core::mem::replace(&mut self.starts[hash as usize], at as u32) as usize;
+        [first, second, select_unpredictable(third <= MAX_OFFSET, third, first)]
     }
 
     /// How far each candidate agrees with the block at `at`.
@@ -261,14 +301,8 @@ fn longest(candidates: Candidates, lens: [usize; 3]) -> Match {
     best
 }
 
-impl Found {
-    #[inline(always)]
-    fn new(at: usize, Match { offset, len }: Match) -> Self {
-        Self { at: at as u32, offset: offset as u16, len: len as u16 }
-    }
-}
-
 /// The backward half of the parse: the last match, held back until the next has grown towards it.
+#[derive(Clone, Copy)]
 struct Pending {
     /// The first byte that is not yet written. From here to `at` are literals.
     from: usize,
@@ -284,32 +318,15 @@ impl Pending {
         Self { from: 0, at, end: at + MIN_MATCH, offset: 1 }
     }
 
-    /// Grows `found` backwards and makes it the pending match. The one that was pending is written,
-    /// unless `found` leaves at most one byte of it: a literal is cheaper than a tag.
-    ///
-    /// # Safety
-    ///
-    /// `found` is a match in `src`, and is the first or starts at `self.end` or later.
+    /// Makes way for a match that ends at `end` and can start as early as `earliest`. Returns the
+    /// match that was pending, and whether to write it: not if the new one leaves at most one byte
+    /// of it, since a literal is cheaper than a tag.
     #[inline(always)]
-    unsafe fn replace<S: Simd>(
-        &mut self,
-        simd: S,
-        emitter: &mut Emitter<'_>,
-        src: &[u8],
-        found: Found,
-    ) -> Result<(), Refused> {
-        let (at, offset, len) =
-            (found.at as usize, usize::from(found.offset), usize::from(found.len));
-        // SAFETY: the caller's promise.
-        let earliest = at - unsafe { reach_back(simd, src, at, offset) }.min(MAX_MATCH - len);
-        // The stream's first match must not start later than it did, or it could miss
-        // `first_success_by`.
+    fn replace(&mut self, earliest: usize, end: usize, offset: usize) -> (bool, Self) {
+        // The stream's first match must not move later, or it could miss `first_success_by`.
         let keep = earliest > self.at + usize::from(self.from != 0);
-        // SAFETY: `from <= at`, and the pending match lies in `src`.
-        unsafe { emitter.sequence_if(keep, src, self.from, self.at, self.as_match())? };
         let from = select_unpredictable(keep, self.end, self.from);
-        *self = Self { from, at: earliest.max(from), end: at + len, offset };
-        Ok(())
+        (keep, core::mem::replace(self, Self { from, at: earliest.max(from), end, offset }))
     }
 
     /// Writes the pending match and the literals after it.
@@ -330,20 +347,18 @@ impl Pending {
     }
 }
 
-/// How many of the bytes before `at`, up to a block, repeat at `offset`.
+/// How many of the bytes before `at`, up to `most`, repeat at `offset`.
 ///
 /// # Safety
 ///
-/// `offset <= at <= src.len()`.
+/// `offset <= at`, `most <= BLOCK`, and a block is readable at `src[at]`.
 #[inline(always)]
-unsafe fn reach_back<S: Simd>(simd: S, src: &[u8], at: usize, offset: usize) -> usize {
-    let room = (at - offset).min(BLOCK);
-    let start = at - room;
-    if start + BLOCK > src.len() {
-        return 0;
-    }
-    // SAFETY: a block fits at `start`, and `offset <= start`.
-    let same =
-        unsafe { simd.equal_mask(src.as_ptr().add(start), src.as_ptr().add(start - offset)) };
+unsafe fn reach_back<S: Simd>(simd: S, src: &[u8], at: usize, offset: usize, most: usize) -> usize {
+    let room = (at - offset).min(most);
+    // SAFETY: both blocks start between `src[0]` and `src[at]`.
+    let same = unsafe {
+        let start = src.as_ptr().add(at - room);
+        simd.equal_mask(start, start.sub(offset))
+    };
     ((u64::from(same) << (BLOCK - room)) as u32).leading_ones() as usize
 }

@@ -30,7 +30,7 @@ const STAGE_SIZE: usize = DRAIN_AT + 3 * BLOCK;
 const MAX_GROUP: usize = 3 * GROUP_ITEMS;
 
 /// For each length, the three bytes of its tag without the offset, and then the tag's kind.
-static LENGTH_FIELDS: [u32; MAX_MATCH + 1] = {
+const LENGTH_FIELDS: [u32; MAX_MATCH + 1] = {
     let mut fields = [0; MAX_MATCH + 1];
     let mut len = MIN_MATCH;
     while len <= MAX_MATCH {
@@ -175,29 +175,24 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// [`Self::sequence`] if `wanted`, and nothing if not, without a branch.
+    /// [`Self::short_sequence`] if `wanted`, and nothing if not, without a branch.
     ///
     /// # Safety
     ///
-    /// `from <= at <= src.len()` and `found.len <= MAX_MATCH`.
+    /// As for [`Self::short_sequence`].
     #[inline(always)]
-    pub unsafe fn sequence_if(
+    pub unsafe fn short_sequence_if(
         &mut self,
         wanted: bool,
-        src: &[u8],
-        from: usize,
-        at: usize,
+        from: *const u8,
+        literals: usize,
         found: Match,
-    ) -> Result<(), Refused> {
-        // SAFETY: as in `sequence`.
-        unsafe {
-            self.literals(src, from, select_unpredictable(wanted, at, from))?;
-            let (bytes, items) = (self.bytes, self.items);
-            self.tag(found);
-            self.bytes = select_unpredictable(wanted, self.bytes, bytes);
-            self.items = items + usize::from(wanted);
-        }
-        self.make_room()
+    ) {
+        let (bytes, items) = (self.bytes, self.items);
+        // SAFETY: the caller's promise.
+        unsafe { self.short_sequence(from, literals, found) };
+        self.bytes = select_unpredictable(wanted, self.bytes, bytes);
+        self.items = select_unpredictable(wanted, self.items, items);
     }
 
     /// Writes the literals `src[from..at]`, and then all that repeats at `offset` from `at` on, in

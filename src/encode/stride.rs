@@ -1,14 +1,18 @@
 //! A shortcut of `fast` for rows of one width, as on most index pages and many table pages.
 //!
 //! There nearly every match reaches back exactly one row. Comparing the input with itself at that
-//! stride finds them all, 32 positions at once and with no table.
+//! stride finds them all, a block of positions at once and with no table.
 
-use super::emit::{Emitter, Refused};
-use crate::format::{LONG_MATCH, MIN_MATCH};
+use super::emit::{Emitter, Match, Refused};
+use crate::format::{LONG_MATCH, MAX_MATCH, MIN_MATCH};
 use crate::simd::{BLOCK, Simd};
+use core::mem::MaybeUninit;
+use core::ops::Range;
 
 /// The input that is priced, and then accepted or not, as one.
 pub(super) const SPAN: usize = 512;
+/// The positions in one mask.
+const WORD: usize = 2 * BLOCK;
 /// The most bits for a span that is still worth taking: beyond it the stride explains too little
 /// of the data to tell when the data changes.
 const MAX_BITS: usize = SPAN * 13 / 2;
@@ -46,46 +50,70 @@ impl Recent {
     }
 }
 
-/// Where the matches at one stride start in a span, and what the span would cost.
-struct Scan {
-    /// For each block, the positions that are the third byte of a match.
-    thirds: [u32; SPAN / BLOCK],
-    bits: usize,
+/// The runs of [`MIN_MATCH`] or more bytes in a span that equal the bytes one stride earlier.
+struct Runs {
+    /// For each run, the position of its third byte and of its end. A mismatch parts two runs.
+    edges: [MaybeUninit<u32>; 2 * (SPAN / (MIN_MATCH + 1) + 1)],
+    count: usize,
 }
 
-/// Scans `src[from..to]`.
-///
-/// # Safety
-///
-/// `stride <= from <= to <= src.len()`, `stride + BLOCK <= to` and `to - from <= SPAN`.
-#[inline(always)]
-unsafe fn scan<S: Simd>(simd: S, src: &[u8], from: usize, to: usize, stride: usize) -> Scan {
-    const { assert!(MIN_MATCH == 3 && LONG_MATCH == 18) };
-    let mut scan = Scan { thirds: [0; SPAN / BLOCK], bits: 9 * (to - from) };
-    // The last block's bits, below this block's.
-    let mut same = 0;
-    for (thirds, at) in scan.thirds.iter_mut().zip((from..to).step_by(BLOCK)) {
-        // A last, partial block is read from further back.
-        let read_at = at.min(to - BLOCK);
-        // SAFETY: `stride <= read_at` and `read_at + BLOCK <= src.len()`.
-        let mask = unsafe {
-            simd.equal_mask(src.as_ptr().add(read_at), src.as_ptr().add(read_at - stride))
-        };
-        same = same >> BLOCK | u64::from(mask >> (at - read_at)) << BLOCK;
+impl Runs {
+    /// Finds the runs in `src[from..to]`.
+    ///
+    /// # Safety
+    ///
+    /// `stride <= from <= to <= src.len()`, `stride + WORD <= to` and `to - from <= SPAN`.
+    #[inline(always)]
+    unsafe fn scan<S: Simd>(&mut self, simd: S, src: &[u8], from: usize, to: usize, stride: usize) {
+        const { assert!(MIN_MATCH == 3) };
+        let (mut count, mut at) = (0, from);
+        let (mut last_same, mut last_thirds) = (0, 0);
+        // SAFETY: each word is read from `stride` to `to`. Edges alternate between a run's third
+        // byte and its end, and the array has room for as many runs as fit a span.
+        unsafe {
+            while at < to {
+                // A last, partial word is read from further back.
+                let read_at = at.min(to - WORD);
+                let (here, there) = (src.as_ptr().add(read_at), src.as_ptr().add(read_at - stride));
+                let low = u64::from(simd.equal_mask(here, there));
+                let high = u64::from(simd.equal_mask(here.add(BLOCK), there.add(BLOCK)));
+                let same = (high << BLOCK | low) >> (at - read_at);
 
-        // Bit `i` of `run_n` is set where `n` equal bytes end at `i`.
-        let run_3 = same & same << 1 & same << 2;
-        let run_9 = run_3 & run_3 << 3 & run_3 << 6;
-        let run_18 = run_9 & run_9 << 9;
-        let firsts = |run: u64| ((run & !(run << 1)) >> BLOCK) as u32;
-        *thirds = firsts(run_3);
-
-        // A match saves 9 bits a byte and costs 17, or 25 if it is long.
-        let covered = (run_3 >> BLOCK).count_ones() + 2 * thirds.count_ones();
-        scan.bits += (17 * thirds.count_ones() + 8 * firsts(run_18).count_ones()) as usize;
-        scan.bits -= 9 * covered as usize;
+                // A bit for each byte that is the third of its run, or later.
+                let thirds = same & (same << 1 | last_same >> 63) & (same << 2 | last_same >> 62);
+                let mut edges = thirds ^ (thirds << 1 | last_thirds >> 63);
+                while edges != 0 {
+                    self.edges.get_unchecked_mut(count).write(at as u32 + edges.trailing_zeros());
+                    count += 1;
+                    edges &= edges - 1;
+                }
+                (last_same, last_thirds) = (same, thirds);
+                at += WORD;
+            }
+            // This ends a run that is still open, and is not read otherwise.
+            self.edges.get_unchecked_mut(count).write(to as u32);
+        }
+        self.count = count.div_ceil(2);
     }
-    scan
+
+    #[inline(always)]
+    fn iter(&self) -> impl Iterator<Item = Range<usize>> {
+        self.edges.as_chunks().0.iter().take(self.count).map(|[third, end]| {
+            // SAFETY: `scan` wrote both edges of `count` runs.
+            unsafe { third.assume_init() as usize - 2..end.assume_init() as usize }
+        })
+    }
+
+    /// The bits that `len` bytes with these runs in them take: 9 a literal, 17 or 25 a tag.
+    #[inline(always)]
+    fn bits(&self, len: usize) -> usize {
+        let mut bits = 9 * len;
+        for run in self.iter() {
+            let len = run.end - run.start;
+            bits -= 9 * len - 17 - 8 * usize::from(len >= LONG_MATCH);
+        }
+        bits
+    }
 }
 
 /// If `stride` would have done as well as the `hashed_bits` that the [`SPAN`] before `at` took,
@@ -101,12 +129,13 @@ pub(super) fn follow<S: Simd>(
     stride: usize,
     hashed_bits: usize,
 ) -> Result<usize, Refused> {
-    if at < SPAN.max(stride + BLOCK) || at < *from || at >= src.len() {
+    if at < SPAN.max(stride + WORD) || at < *from || at >= src.len() {
         return Ok(at);
     }
-    let start = stride.max(at - SPAN);
+    let mut runs = Runs { edges: [MaybeUninit::uninit(); _], count: 0 };
     // SAFETY: checked just above.
-    let bits = unsafe { scan(simd, src, start, at, stride) }.bits + 9 * (SPAN - (at - start));
+    unsafe { runs.scan(simd, src, stride.max(at - SPAN), at, stride) };
+    let bits = runs.bits(SPAN);
     if bits > hashed_bits + hashed_bits / 16 {
         return Ok(at);
     }
@@ -115,17 +144,27 @@ pub(super) fn follow<S: Simd>(
     for _ in 0..MAX_SPANS {
         let end = src.len().min(at + SPAN);
         // SAFETY: `at` has only grown, and is inside `src`.
-        let Scan { thirds, bits } = unsafe { scan(simd, src, at, end, stride) };
-        if at == end || bits * SPAN > allowed * (end - at).max(SPAN / 4) {
+        unsafe { runs.scan(simd, src, at, end, stride) };
+        // A short last span is not worth hashing, whatever it costs.
+        if at == end || runs.bits(end - at) * SPAN > allowed * (end - at).max(SPAN / 4) {
             break;
         }
-        for pair in 0..SPAN / (2 * BLOCK) {
-            let mut thirds = u64::from(thirds[2 * pair]) | u64::from(thirds[2 * pair + 1]) << BLOCK;
-            while thirds != 0 {
-                let start = at + pair * 2 * BLOCK + thirds.trailing_zeros() as usize - 2;
-                // SAFETY: the three bytes from `start` are in the span, after the last mismatch.
-                *from = unsafe { emitter.repeat(simd, src, *from, start, stride)? };
-                thirds &= thirds - 1;
+        for run in runs.iter() {
+            let (literals, len) = (run.start - *from, run.end - run.start);
+            // SAFETY: runs come in order, from `at >= *from` on. In the first arm a block is
+            // readable at `run.start`, and so at `*from`.
+            unsafe {
+                if run.end + BLOCK <= end && len <= MAX_MATCH && emitter.takes_short(literals) {
+                    emitter.short_sequence(
+                        src.as_ptr().add(*from),
+                        literals,
+                        Match { offset: stride, len },
+                    );
+                    *from = run.end;
+                } else {
+                    // Only a span's last run can go on past the end that `scan` saw.
+                    *from = emitter.repeat(simd, src, *from, run.start, stride)?;
+                }
             }
         }
         at = end.max(*from);
