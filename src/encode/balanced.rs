@@ -268,11 +268,9 @@ impl<'a> Search<'a> {
     ) -> [usize; 3] {
         let src = self.src;
         for (len, offset) in lens.iter_mut().zip(candidates) {
-            // SAFETY: the index is below one that `get` has checked.
-            while src
-                .get(at + *len)
-                .is_some_and(|byte| byte == unsafe { src.get_unchecked(at + *len - offset) })
-            {
+            // SAFETY: the loop checks the later of the two indexes.
+            let byte = |at| unsafe { *src.get_unchecked(at) };
+            while at + *len < src.len() && byte(at + *len) == byte(at + *len - offset) {
                 *len += 1;
             }
         }
