@@ -1,8 +1,11 @@
 //! The command line. Its comments are the help text and the manual page.
 
+use crate::wal::method::Method;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueHint};
 use pglzx::Level;
+use pglzx_cli::wal::Lsn;
+use std::num::NonZero;
 use std::path::PathBuf;
 
 /// PostgreSQL's pglz format at SIMD speed: compress and rescue values, and measure your own WAL
@@ -34,6 +37,14 @@ pub enum Command {
     /// Every block's round trip is verified. Without a file it runs on generated pages and
     /// documents.
     Bench(Bench),
+    /// Report what each level, lz4 and zstd would make of your WAL
+    ///
+    /// It reads the WAL of PostgreSQL 15 to 18, and changes nothing there. Broken WAL is named by
+    /// file and LSN; the rest is still reported, and the exit status is 1.
+    Wal(Wal),
+    /// Write a row as its difference from an older one, or apply such a delta
+    #[command(subcommand)]
+    Delta(Delta),
     /// Print a completion script for a shell
     Completions {
         /// The shell that will read the script
@@ -88,6 +99,69 @@ pub struct Bench {
     pub level: Vec<Level>,
 }
 
+#[derive(Args)]
+pub struct Wal {
+    /// Segments, a pg_wal or archive folder, or a data directory
+    #[arg(value_name = "PATH", required = true, value_hint = ValueHint::AnyPath)]
+    pub paths: Vec<PathBuf>,
+    /// Print the report as JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Write each restored page to this folder, named as pg_waldump --save-fullpage names it
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub extract: Option<PathBuf>,
+    /// Extract into a folder that is not empty
+    #[arg(short, long, requires = "extract")]
+    pub force: bool,
+    /// Leave out the records that start before this position
+    #[arg(short, long, value_name = "LSN")]
+    pub start: Option<Lsn>,
+    /// Leave out the records that end after this position
+    #[arg(short, long, value_name = "LSN")]
+    pub end: Option<Lsn>,
+    /// Measure these methods only; off alone just checks and counts
+    #[arg(short, long, value_delimiter = ',', value_parser = method(), ignore_case = true)]
+    pub method: Vec<Method>,
+    /// List this many of the heaviest relations
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    pub top: usize,
+    /// Compress on this many threads [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZero<usize>>,
+}
+
+#[derive(Subcommand)]
+pub enum Delta {
+    /// Write the delta that turns BASE into TARGET
+    ///
+    /// Each holds at most 65535 bytes. The delta has a checksum of both, so that applying it to
+    /// the wrong base is an error.
+    Encode {
+        /// The old row; - for standard input
+        #[arg(value_hint = ValueHint::FilePath)]
+        base: PathBuf,
+        /// The new row; - for standard input
+        #[arg(value_hint = ValueHint::FilePath)]
+        target: PathBuf,
+        /// Leave out the checksums: a wrong base or a damaged delta can then go unnoticed
+        #[arg(long)]
+        unchecked: bool,
+        #[command(flatten)]
+        output: Destination,
+    },
+    /// Write the target that DELTA makes of BASE
+    Apply {
+        /// The old row; - for standard input
+        #[arg(value_hint = ValueHint::FilePath)]
+        base: PathBuf,
+        /// The delta; - for standard input
+        #[arg(value_hint = ValueHint::FilePath)]
+        delta: PathBuf,
+        #[command(flatten)]
+        output: Destination,
+    },
+}
+
 /// A stored value, and what the user says of its form.
 #[derive(Args)]
 pub struct Value {
@@ -131,4 +205,12 @@ pub struct Destination {
 fn level() -> impl TypedValueParser<Value = Level> {
     PossibleValuesParser::new(Level::ALL.iter().map(|level| level.name()))
         .try_map(|name| name.parse::<Level>())
+}
+
+fn method() -> impl TypedValueParser<Value = Method> {
+    PossibleValuesParser::new(Method::all().map(Method::name)).try_map(|name| {
+        Method::all()
+            .find(|method| method.name().eq_ignore_ascii_case(&name))
+            .ok_or("unknown method")
+    })
 }

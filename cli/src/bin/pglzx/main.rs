@@ -5,6 +5,7 @@ mod bench;
 mod clock;
 mod compress;
 mod decompress;
+mod delta;
 mod input;
 mod inspect;
 mod manual;
@@ -12,6 +13,7 @@ mod output;
 mod staging;
 mod text;
 mod value;
+mod wal;
 
 use args::{Cli, Command};
 use clap::Parser;
@@ -24,6 +26,8 @@ fn main() -> ExitCode {
         Command::Decompress(args) => decompress::run(&args),
         Command::Inspect(args) => inspect::run(&args),
         Command::Bench(args) => bench::run(&args),
+        Command::Wal(args) => wal::run(&args),
+        Command::Delta(args) => delta::run(&args),
         Command::Completions { shell } => manual::completions(shell),
         Command::Man => manual::page(),
     };

@@ -26,3 +26,11 @@ pub fn count(number: u64, noun: &str) -> String {
     };
     format!("{number} {noun}{ending}")
 }
+
+/// A time, such as `12.3 ms` or `4.56 s`.
+pub fn seconds(time: std::time::Duration) -> String {
+    match time.as_secs_f64() {
+        time @ ..0.9995 => format!("{:.1} ms", time * 1e3),
+        time => format!("{time:.2} s"),
+    }
+}
