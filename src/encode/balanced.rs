@@ -21,19 +21,32 @@ const STRETCH: usize = 1024;
 const RING: usize = (MAX_OFFSET + STRETCH).next_power_of_two();
 /// The size of [`Search::starts`]. A window holds about 400 matches.
 const STARTS_BITS: u32 = 10;
+/// The length of chain that is walked where the three candidates cannot be tried side by side.
+const DEPTH: usize = 4;
 
 pub(super) fn compress(
     backend: Backend,
     job: Job<'_>,
     technique: impl Technique,
 ) -> Result<usize, Refused> {
-    backend.run(Balanced(job, technique))
+    let Job { src, out, limits } = job;
+    match backend.run(Balanced(Job { src, out: &mut *out, limits }, technique))? {
+        Outcome::Written(len) => Ok(len),
+        Outcome::NeedsDepth => super::stock::compress(backend, Job { src, out, limits }),
+    }
+}
+
+enum Outcome {
+    Written(usize),
+    /// The input is over a tiny alphabet, such as DNA's, where a shallow search writes a third more
+    /// than PostgreSQL's. Level `stock` takes it.
+    NeedsDepth,
 }
 
 struct Balanced<'a, T>(Job<'a>, T);
 
 impl<T: Technique> Kernel for Balanced<'_, T> {
-    type Output = Result<usize, Refused>;
+    type Output = Result<Outcome, Refused>;
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
@@ -48,13 +61,26 @@ impl<T: Technique> Kernel for Balanced<'_, T> {
         loop {
             // SAFETY: `at` has a link or is past the stretch, no stretch is left out, and `pending`
             // is the placeholder for `at` or a match that ends by it.
-            unsafe {
-                parse(simd, &links, &mut search, &mut pending, &mut emitter, at)?;
-                if links.end() == src.len() {
-                    return pending.finish(emitter, src);
-                }
-                links.link(hasher, links.end());
+            unsafe { parse(simd, &links, &mut search, &mut pending, &mut emitter, at)? };
+
+            // Nearly every position has a link, and yet the matches are short.
+            if links.end() == STRETCH
+                && links.unlinked() <= STRETCH / 10
+                && emitter.len_with(0)? >= STRETCH / 4
+            {
+                return Ok(Outcome::NeedsDepth);
             }
+            if links.end() == src.len() {
+                // SAFETY: the first match has replaced the placeholder.
+                return unsafe { pending.finish(emitter, src) }.map(Outcome::Written);
+            }
+            // Three-byte matches alone, as in a run of integers, would not get PostgreSQL past
+            // `first_success_by`, and save too little to be worth reading on for.
+            if search.lengths_seen <= MIN_MATCH && links.end() >= limits.first_match_before {
+                return Err(Refused);
+            }
+            // SAFETY: the stretch ends before the input does.
+            unsafe { links.link(hasher, links.end()) };
             at = links.next(pending.end);
         }
     }
@@ -93,13 +119,15 @@ unsafe fn parse<S: Simd>(
                 let (next, most) = if best.len.wrapping_sub(MIN_MATCH) < plain - MIN_MATCH {
                     (links.next_after(ahead, at, best.len), BLOCK)
                 } else {
-                    best = search.first_good(candidates, search.extend(simd, at, candidates, lens));
+                    let Some(lens) = search.extend(simd, at, candidates, lens) else { break };
+                    best = search.first_good(candidates, lens);
                     if best.len < MIN_MATCH {
                         at = links.next(at + 1);
                         continue;
                     }
                     (links.next(at + best.len), BLOCK.min(MAX_MATCH - best.len))
                 };
+                search.lengths_seen |= best.len;
                 let earliest = at - reach_back(simd, src, at, best.offset, most);
                 let (keep, old) = pending.replace(earliest, at + best.len, best.offset);
                 emitter.short_sequence_if(
@@ -114,11 +142,19 @@ unsafe fn parse<S: Simd>(
                 return Ok(());
             }
 
-            let (best, earliest) = search.anywhere(simd, links, at);
+            let best = search.walk(simd, links, at);
             if best.len < MIN_MATCH {
                 at = links.next(at + 1);
                 continue;
             }
+            search.lengths_seen |= best.len;
+            let most = BLOCK.min(MAX_MATCH - best.len);
+            let earliest = at
+                - if at + BLOCK <= src.len() {
+                    reach_back(simd, src, at, best.offset, most)
+                } else {
+                    0
+                };
             if let (true, old) = pending.replace(earliest, at + best.len, best.offset) {
                 emitter.sequence(src, old.from, old.at, old.as_match())?;
             }
@@ -137,52 +173,60 @@ struct Search<'a> {
     starts: [u32; 1 << STARTS_BITS],
     /// The strategy's length that ends the search after the first candidate, and after the second.
     good: [usize; 2],
+    good_drop: usize,
+    /// The lengths of all matches so far, ORed together.
+    lengths_seen: usize,
 }
 
 impl<'a> Search<'a> {
     #[inline(always)]
     fn new(src: &'a [u8], limits: &Limits) -> Self {
         let good = limits.good_match;
-        Self { src, starts: [0; _], good: [good, good - good * limits.good_drop / 100] }
+        Self {
+            src,
+            starts: [0; _],
+            good: [good, good - good * limits.good_drop / 100],
+            good_drop: limits.good_drop,
+            lengths_seen: 0,
+        }
     }
 
-    /// The best match at `at` and how early it could start, however near the input's end.
+    /// The best match among the last [`DEPTH`] positions with the key at `at`, anywhere in the input.
     ///
     /// # Safety
     ///
-    /// `at` has a link, all input before its stretch was linked, and it is past every earlier search.
+    /// `at` has a link, and all input before its stretch was linked.
     #[inline(always)]
-    unsafe fn anywhere<S: Simd>(
-        &mut self,
+    unsafe fn walk<S: Simd>(
+        &self,
         simd: S,
         links: &Links<'_, MIN_MATCH, STRETCH, RING>,
         at: usize,
-    ) -> (Match, usize) {
-        // SAFETY: the caller's promise, and the check for a block.
-        unsafe {
-            if at + BLOCK > self.src.len() {
-                let (first, second) = links.two_offsets(at);
-                let candidates = [first, second, first];
-                return (
-                    self.first_good(candidates, self.extend_bytes(at, candidates, [0; 3])),
-                    at,
-                );
+    ) -> Match {
+        let (mut best, mut offset, mut good) = (Match::default(), 0, self.good[0]);
+        for _ in 0..DEPTH {
+            // SAFETY: `at - offset` is in the window, and no link leads before the input.
+            let further = unsafe { links.offset(at - offset) };
+            offset += further;
+            if further == 0 || offset > MAX_OFFSET {
+                break;
             }
-            let candidates = self.candidates(links, at);
-            let lens = self.first_blocks(simd, at, candidates);
-            let best = self.first_good(candidates, self.extend(simd, at, candidates, lens));
-            (
-                best,
-                at - reach_back(simd, self.src, at, best.offset, BLOCK.min(MAX_MATCH - best.len)),
-            )
+            // SAFETY: as above.
+            let len = unsafe { simd.match_len(self.src, at, offset) };
+            best = select_unpredictable(len > best.len, Match { offset, len }, best);
+            if best.len >= good {
+                break;
+            }
+            good -= good * self.good_drop / 100;
         }
+        best
     }
 
     /// The candidates at `at`. The first stands in for any that is out of reach.
     ///
     /// # Safety
     ///
-    /// As for [`Self::anywhere`], and a block is readable at `src[at]`.
+    /// As for [`Self::walk`], a block is readable at `src[at]`, and `at` is past every earlier search.
     #[inline(always)]
     unsafe fn candidates(
         &mut self,
@@ -223,7 +267,8 @@ impl<'a> Search<'a> {
     }
 
     /// The candidates' whole lengths, from their `lens` within the first block. They are extended
-    /// side by side, so that there is one loop exit to mispredict and not three.
+    /// side by side, so that there is one loop exit to mispredict and not three. `None` if that runs
+    /// into the end of the input.
     ///
     /// # Safety
     ///
@@ -235,13 +280,13 @@ impl<'a> Search<'a> {
         at: usize,
         candidates: Candidates,
         mut lens: [usize; 3],
-    ) -> [usize; 3] {
+    ) -> Option<[usize; 3]> {
         let mut done = BLOCK;
         // SAFETY: the room for each further block is checked.
         unsafe {
             while done < MAX_MATCH && lens[0].max(lens[1]).max(lens[2]) == done {
                 if at + done + BLOCK > self.src.len() {
-                    return self.extend_bytes(at, candidates, lens);
+                    return None;
                 }
                 for (len, more) in
                     lens.iter_mut().zip(self.first_blocks(simd, at + done, candidates))
@@ -251,30 +296,7 @@ impl<'a> Search<'a> {
                 done += BLOCK;
             }
         }
-        lens
-    }
-
-    /// [`Self::extend`] where less than a block of input is left.
-    ///
-    /// # Safety
-    ///
-    /// No candidate exceeds `at`.
-    #[inline(always)]
-    unsafe fn extend_bytes(
-        &self,
-        at: usize,
-        candidates: Candidates,
-        mut lens: [usize; 3],
-    ) -> [usize; 3] {
-        let src = self.src;
-        for (len, offset) in lens.iter_mut().zip(candidates) {
-            // SAFETY: the loop checks the later of the two indexes.
-            let byte = |at| unsafe { *src.get_unchecked(at) };
-            while at + *len < src.len() && byte(at + *len) == byte(at + *len - offset) {
-                *len += 1;
-            }
-        }
-        lens
+        Some(lens)
     }
 
     /// The longest match among the candidates that the strategy lets the search get to.

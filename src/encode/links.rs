@@ -233,6 +233,16 @@ impl<'a, const KEY: usize, const STRETCH: usize, const RING: usize> Links<'a, KE
         u64::from_le_bytes(bytes) >> (bit % 8)
     }
 
+    /// How many positions in the stretch's whole blocks have no link.
+    #[inline(always)]
+    pub fn unlinked(&self) -> usize {
+        let masks = self.memory.linked.iter().take((self.end - self.start) / BLOCK);
+        // SAFETY: `link` wrote a mask for each block of the stretch.
+        masks
+            .map(|mask| u32::from_le_bytes(unsafe { mask.assume_init() }).count_zeros() as usize)
+            .sum()
+    }
+
     /// The first position of the stretch, from `from` on, that has a link. At least `end()` if none.
     #[inline(always)]
     pub fn next(&self, from: usize) -> usize {
