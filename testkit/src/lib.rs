@@ -1,3 +1,7 @@
 //! What pglzx's tests, fuzz targets and benchmarks share.
 
+pub mod check;
+pub mod data;
+pub mod guard;
 pub mod oracle;
+pub mod stream;

@@ -8,6 +8,9 @@ use std::sync::{Mutex, PoisonError};
 unsafe extern "C" {
     fn pglz_compress(src: *const u8, len: i32, dst: *mut u8, strategy: *const Strategy) -> i32;
     fn pglz_decompress(src: *const u8, len: i32, dst: *mut u8, raw: i32, complete: bool) -> i32;
+    safe fn pglz_maximum_compressed_size(raw: i32, total: i32) -> i32;
+    safe static PGLZ_strategy_default: &'static Strategy;
+    safe static PGLZ_strategy_always: &'static Strategy;
 }
 
 /// PostgreSQL's compressor keeps its tables in statics.
@@ -49,4 +52,14 @@ pub fn decompress(src: &[u8], raw_size: usize, complete: bool) -> Option<Vec<u8>
     let len = decompress_into(src, &mut dst, complete)?;
     dst.truncate(len);
     Some(dst)
+}
+
+/// `PGLZ_strategy_default` and `PGLZ_strategy_always`.
+pub fn strategies() -> [Strategy; 2] {
+    [*PGLZ_strategy_default, *PGLZ_strategy_always]
+}
+
+/// How much of a stream PostgreSQL fetches for a slice of `raw_size` bytes.
+pub fn maximum_compressed_size(raw_size: usize, stream_len: usize) -> usize {
+    pglz_maximum_compressed_size(int32(raw_size), int32(stream_len)) as usize
 }
