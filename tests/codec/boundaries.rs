@@ -37,7 +37,7 @@ fn every_match_length() {
     let noise = data::matchless(&mut data::rng(3), 700);
     for len in (2..=280).chain(544..=550) {
         // The zeros make even a short match worth keeping.
-        let src = [&[0; 150], &noise[..len + 5], &noise[..len], &noise[600..640]].concat();
+        let src = [&[0; 150], &noise[..len + 5], &noise[..len], &[0], &noise[600..640]].concat();
         check::every_level(&src, ALWAYS);
         if len >= 4 {
             let found = matches(&check::compress(&src, Level::Stock, ALWAYS).unwrap());

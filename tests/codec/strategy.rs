@@ -138,7 +138,7 @@ fn past_21474836_bytes_the_limit_is_rounded_down_first() {
     let noise = data::matchless(&mut data::rng(6), 8192).repeat(100);
     let with_literals = |count: usize| [&zeros[count..], &noise[..count]].concat();
     let size = |src: &[u8]| check::compress(src, Level::Stock, &Strategy::ALWAYS).unwrap().len();
-    let [kept, refused] = [743_485, 743_486].map(with_literals);
+    let [kept, refused] = [743_489, 743_490].map(with_literals);
     assert_eq!([size(&kept), size(&refused)], [1_073_739, 1_073_740]);
     assert!(check::compress(&kept, Level::Stock, &strategy).is_ok());
     assert!(check::compress(&refused, Level::Stock, &strategy).is_err());
