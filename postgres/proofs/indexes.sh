@@ -21,8 +21,8 @@ END
 # amcheck NAME: prints t if the keys are compressed. amcheck compresses each again to find it.
 amcheck() {
   sql db <<END
-SELECT FROM bt_index_parent_check('short_$1_btree', true, true),
-            bt_index_parent_check('long_$1_btree', true, true) \gset
+SELECT FROM bt_index_parent_check('short_$1_btree', true, true) \gset
+SELECT FROM bt_index_parent_check('long_$1_btree', true, true) \gset
 SET enable_seqscan = off;
 SET enable_bitmapscan = off;
 SELECT (SELECT count(pg_column_compression(k)) > 200 FROM short_$1 WHERE k > '')

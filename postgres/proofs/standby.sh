@@ -41,7 +41,9 @@ for level in $(levels wal); do
 done
 
 cluster_stop first
-client second pg_ctl promote --pgdata=second/data --silent
+cluster_stop second
+rm second/data/standby.signal
+cluster_start second "$STOCK"
 cluster_standby third second
 cluster_start third "$OURS"
 follow "stock, our standby" second third

@@ -1,0 +1,149 @@
+#!/usr/bin/env python3
+"""Benchmarks a patched server beside a stock one: full-page writes, steadiness and TOAST.
+
+Both come from install.sh, with the same source and options. The clusters are made in TMPDIR.
+"""
+
+import argparse
+import functools
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmark import documents, plot, steady, toast, wal
+from benchmark.runs import Contender, Run, alternate
+from benchmark.server import BenchmarkError, Cluster, give_to_server
+
+# A part yields its results: a name, the measurements, and their table.
+Results = Iterator[tuple[str, object, str]]
+
+
+def wal_part(args: argparse.Namespace, folder: Path) -> Results:
+    """pgbench after a checkpoint, on each data set."""
+
+    def measure(cluster: Cluster, contender: Contender, number: int) -> Run:
+        return wal.measure(cluster, contender, args.scale, args.transactions, seed=number + 1)
+
+    contenders = wal.contenders(args.patched, args.stock)
+    for data_set in args.data or wal.DATA_SETS:
+        name = f"wal-{data_set}"
+        cluster = Cluster(folder / name, args.stock)
+        wal.load(cluster, data_set, args.scale, args.transactions)
+        runs = alternate(name, contenders, args.rounds, functools.partial(measure, cluster))
+        shutil.rmtree(cluster.folder)
+        yield name, runs, wal.report(runs)
+
+
+def steady_part(args: argparse.Namespace, folder: Path) -> Results:
+    """pgbench across checkpoints, on the uuid data."""
+    cluster = Cluster(folder / "steady", args.stock)
+    wal.load(cluster, "uuid", args.scale, args.transactions)
+    all_series = []
+    for contender in wal.contenders(args.patched, args.stock):
+        print(f"steady: {contender.name}", file=sys.stderr)
+        for flush in steady.FLUSH_AFTER:
+            all_series.append(steady.measure(cluster, contender, flush, args.scale, args.seconds))
+    shutil.rmtree(cluster.folder)
+    (args.output / "steady.svg").write_text(plot.draw(all_series))
+    yield "steady", all_series, steady.report(all_series)
+
+
+def toast_part(args: argparse.Namespace, folder: Path) -> Results:
+    """COPY and a scan of JSON documents."""
+    cluster = Cluster(folder / "toast", args.stock)
+    count = toast.load(cluster, args.documents or documents.generate(args.megabytes))
+    contenders = toast.contenders(args.patched, args.stock)
+    runs = alternate(
+        "toast", contenders, args.rounds, lambda one, _: toast.measure(cluster, one, count)
+    )
+    yield "toast", runs, toast.report(runs)
+
+
+PARTS: dict[str, Callable[[argparse.Namespace, Path], Results]] = {
+    "wal": wal_part,
+    "steady": steady_part,
+    "toast": toast_part,
+}
+
+
+def positive(text: str) -> int:
+    """An argument that is a whole number above zero."""
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def parse_arguments() -> argparse.Namespace:
+    """Reads and checks the command line."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("patched", type=Path, help="the prefix of `install.sh patched`")
+    parser.add_argument("stock", type=Path, help="the prefix of `install.sh stock`")
+    parser.add_argument("output", type=Path, help="a folder for the tables, raw runs and plot")
+    parser.add_argument("--part", action="append", choices=PARTS, help="default: all")
+    parser.add_argument("--data", action="append", choices=wal.DATA_SETS, help="default: both")
+    for name, default, meaning in (
+        ("--rounds", 7, "runs of each contender in wal and toast"),
+        ("--scale", 30, "pgbench's scale"),
+        ("--transactions", 16000, "in a run of wal"),
+        ("--seconds", 20, "in a run of steady"),
+        ("--megabytes", 40, "of generated JSON"),
+    ):
+        parser.add_argument(name, type=positive, default=default, help=f"{meaning} ({default})")
+    parser.add_argument(
+        "--documents",
+        type=argparse.FileType(encoding="utf-8"),
+        help="your own JSON instead, one document a line",
+    )
+    args = parser.parse_args()
+    if args.transactions % wal.CLIENTS:
+        parser.error(f"--transactions must be a multiple of the {wal.CLIENTS} clients")
+    args.patched, args.stock = args.patched.resolve(), args.stock.resolve()
+    return args
+
+
+def check_servers(patched: Path, stock: Path) -> None:
+    """Refuses a comparison that would not be fair, or would not be what it says."""
+
+    def config(prefix: Path, option: str) -> str:
+        return subprocess.check_output([prefix / "bin/pg_config", option], text=True).strip()
+
+    if "--with-pglzx" not in config(patched, "--configure"):
+        raise BenchmarkError(f"{patched} is not a patched server")
+    if b"pglzx_decompress" in (stock / "bin/postgres").read_bytes():
+        raise BenchmarkError(f"{stock} is not a stock server: it holds pglzx")
+    for option in ("--version", "--cc", "--cflags"):
+        ours, theirs = config(patched, option), config(stock, option)
+        if ours != theirs:
+            raise BenchmarkError(f"the servers differ in pg_config {option}:\n{ours}\n{theirs}")
+    for library in ("lz4", "zstd"):
+        if f"-l{library}" not in config(stock, "--libs").split():
+            raise BenchmarkError(f"{stock} was built without {library}")
+
+
+def main() -> None:
+    """Runs the chosen parts, and saves each result as soon as it is there."""
+    args = parse_arguments()
+    check_servers(args.patched, args.stock)
+    args.output.mkdir(parents=True, exist_ok=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with tempfile.TemporaryDirectory(prefix="pglzx.") as folder:
+        give_to_server(Path(folder))
+        for part in dict.fromkeys(args.part or PARTS):
+            for name, measurements, table in PARTS[part](args, Path(folder)):
+                (args.output / f"{name}.json").write_text(json.dumps(measurements) + "\n")
+                (args.output / f"{name}.md").write_text(table)
+                print(f"## {name}\n\n{table}", flush=True)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (BenchmarkError, OSError, UnicodeDecodeError, subprocess.CalledProcessError) as error:
+        sys.exit(f"bench.py: {error}")
+    except KeyboardInterrupt:
+        sys.exit("bench.py: interrupted")

@@ -1,0 +1,106 @@
+"""Full-page writes: a fixed number of pgbench transactions after a checkpoint, then their replay."""
+
+import signal
+from pathlib import Path
+
+from .runs import OFF, STOCK_PGLZ, Contender, Run, Runs, figure, spread, table
+from .server import BenchmarkError, Cluster
+
+CLIENTS = 4
+PGBENCH = ("pgbench", "--no-vacuum", "--protocol=prepared", f"--client={CLIENTS}")
+DATA_SETS = ("default", "uuid")
+
+# No checkpoint starts during a run, so that every contender logs the same pages.
+NO_CHECKPOINTS = {"checkpoint_timeout": "1d", "max_wal_size": "1TB"}
+
+
+def contenders(patched: Path, stock: Path) -> list[Contender]:
+    """Every value of wal_compression on the stock server, and every level on ours."""
+    theirs = {OFF: "off", STOCK_PGLZ: "pglz", "lz4": "lz4", "zstd": "zstd"}
+    return [Contender(name, stock, {"wal_compression": v}) for name, v in theirs.items()] + [
+        Contender(
+            f"pglzx {level}",
+            patched,
+            {"wal_compression": "pglz", "pglzx.wal_compression_level": level},
+        )
+        for level in ("stock", "balanced", "fast")
+    ]
+
+
+def buffers(scale: int) -> dict[str, str]:
+    """Room for all of the data: a unit of scale takes 15 MB."""
+    return {"shared_buffers": f"{64 + 18 * scale}MB"}
+
+
+def load(cluster: Cluster, data_set: str, scale: int, transactions: int) -> None:
+    """Fills the cluster and saves it as the template of every run."""
+    # A server that has run for a while reuses WAL files, and does not pay for creating them. Keep
+    # enough of the load's for two uncompressed pages a transaction.
+    wal = f"{32 + min(transactions // 64, 16 * scale)}MB"
+    settings = {"fsync": "off", "min_wal_size": wal, "max_wal_size": wal}
+    with cluster.running(cluster.prefix, settings):
+        cluster.run("pgbench", "--initialize", "--quiet", f"--scale={scale}")
+        filler = "gen_random_uuid()::text" if data_set == "uuid" else "filler || ''"
+        cluster.sql(
+            f"ALTER TABLE pgbench_accounts ALTER filler TYPE char(84) USING {filler}",
+            "VACUUM (FREEZE, ANALYZE)",
+        )
+        cluster.save_template()
+
+
+def measure(cluster: Cluster, contender: Contender, scale: int, count: int, seed: int) -> Run:
+    """One run from the template, a crash, and recovery by the same server."""
+    settings = {**buffers(scale), **NO_CHECKPOINTS, **contender.settings}
+    cluster.restore_template()
+    with cluster.running(contender.prefix, settings):
+        start = cluster.sql("CHECKPOINT", "SELECT pg_current_wal_lsn()")
+        output = cluster.run(
+            *PGBENCH, f"--transactions={count // CLIENTS}", f"--random-seed={seed}"
+        )
+        wal_bytes = int(cluster.sql(f"SELECT pg_current_wal_lsn() - '{start}'"))
+        usage = cluster.stop(signal.SIGQUIT)
+    if figure(r"actually processed: (\d+)", output) != count:
+        raise BenchmarkError(f"pgbench did not finish:\n{output}")
+
+    with cluster.running(contender.prefix, settings | {"fsync": "off"}, until="redo done"):
+        log = cluster.log.read_text()
+    return {
+        "wal_mb": wal_bytes / 1e6,
+        "user_s": usage.ru_utime,
+        "system_s": usage.ru_stime,
+        "tps": figure(r"^tps = ([\d.]+)", output),
+        "latency_ms": figure(r"^latency average = ([\d.]+)", output),
+        "replay_s": figure(r"^(\S+) .*redo done", log) - figure(r"^(\S+) .*redo starts", log),
+    }
+
+
+def cost_removed(runs: Runs, name: str) -> str:
+    """The share of stock pglz's extra user CPU that a contender saves, taken round by round."""
+    rounds = list(zip(runs[OFF], runs[STOCK_PGLZ], runs[name], strict=True))
+    if name in (OFF, STOCK_PGLZ) or any(pglz["user_s"] <= off["user_s"] for off, pglz, _ in rounds):
+        return ""
+    shares = (
+        100 * (pglz["user_s"] - run["user_s"]) / (pglz["user_s"] - off["user_s"])
+        for off, pglz, run in rounds
+    )
+    return spread(shares, 0)
+
+
+def report(runs: Runs) -> str:
+    """One row for each contender."""
+    header = ["", "WAL, MB", "user CPU, s", "cost removed, %", "system CPU, s"]
+    header += ["TPS", "latency, ms", "replay, s"]
+    rows = (
+        [
+            name,
+            spread((run["wal_mb"] for run in own), 1),
+            spread((run["user_s"] for run in own), 2),
+            cost_removed(runs, name),
+            spread((run["system_s"] for run in own), 2),
+            spread((run["tps"] for run in own), 0),
+            spread((run["latency_ms"] for run in own), 2),
+            spread((run["replay_s"] for run in own), 2),
+        ]
+        for name, own in runs.items()
+    )
+    return table(header, rows)
