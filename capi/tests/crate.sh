@@ -5,6 +5,8 @@
 
 cargo=${CARGO:-cargo}
 export CARGO_TARGET_DIR=$scratch/target
+# What is checked here is that the packages resolve and build, so no time goes to optimising them.
+export CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0
 
 # Cargo keeps a clone of each git URL, under the URL's last name.
 name=pglzx-check-${scratch##*.}
@@ -44,7 +46,7 @@ snapshot "$scratch/$name"
 url=file://$scratch/$name
 consume from_git "git = \"$url\""
 
-"$cargo" install -q --git "$url" --root installed pglzx-cli
+"$cargo" install -q --debug --git "$url" --root installed pglzx-cli
 installed/bin/pglzx compress "$root/include/pglzx.h" -o header.pglz
 installed/bin/pglzx decompress header.pglz -o - | cmp - "$root/include/pglzx.h"
 (($(wc -c <header.pglz) < $(wc -c <"$root/include/pglzx.h"))) || fail "pglzx compressed nothing"
