@@ -101,7 +101,8 @@ static void run(const options *opts, const records *input)
     for (size_t i = 0; i < input->count; i++)
         longest = input->items[i].len > longest ? input->items[i].len : longest;
 
-    trial t = {NULL, input, allocate(input->count * sizeof(record)), allocate(codec_bound(longest))};
+    trial t = {NULL, input, allocate(input->count * sizeof(record)),
+               allocate(codec_bound(longest))};
     char *store = allocate(input->bytes);
 
     printf("\n%s: %zu records, %.1f MB of work\n", input->name, input->count, (double)work / 1e6);

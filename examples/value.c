@@ -20,7 +20,8 @@ int main(void)
         puts("refused: a real caller would store the value as it is");
         return 1;
     }
-    printf("%d bytes became %d, with pglzx %s on %s\n", len, size, pglzx_version(), pglzx_backend());
+    printf("%d bytes became %d, with pglzx %s on %s\n", len, size, pglzx_version(),
+           pglzx_backend());
 
     /* A stream does not hold its raw size, so keep `len` beside it. */
     if (pglzx_decompress(stream, size, back, len, true) != len || memcmp(back, value, len) != 0)

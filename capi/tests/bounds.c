@@ -4,7 +4,8 @@
 #include <string.h>
 
 enum { EVERY_LENGTH_TO = 100, LONGEST = 70000 };
-static const int32_t lengths[] = {127, 128, 273, 274, 300, 1023, 1024, 4095, 4096, 4100, BLOCK, LONGEST};
+static const int32_t lengths[] = {127,  128,  273,  274,  300,   1023,
+                                  1024, 4095, 4096, 4100, BLOCK, LONGEST};
 
 static char raw[LONGEST], stream[LONGEST];
 static size_t round_trips;
@@ -30,7 +31,8 @@ static void decode_whole_sliced_cut_and_damaged(int32_t len, int32_t rawsize, pl
     int32_t cut = (int32_t)(next_random(&seed) % (uint32_t)len);
 
     CHECK_EQUAL(decode(len, rawsize, true, true, where), rawsize);
-    CHECK_EQUAL(decode(pglzx_maximum_compressed_size(slice, len), slice, false, true, where), slice);
+    CHECK_EQUAL(decode(pglzx_maximum_compressed_size(slice, len), slice, false, true, where),
+                slice);
     CHECK_EQUAL(decode(cut, rawsize, true, true, where), -1);
     CHECK(decode(cut, rawsize, false, true, where) < rawsize);
     stream[cut] ^= (char)(1 << next_random(&seed) % 8);
@@ -43,7 +45,8 @@ static void round_trip(int32_t len, int level, placement where)
     size_t size = (size_t)pglzx_workspace_size(len, level);
     buffer src = buffer_of(raw, (size_t)len, where), dst = buffer_new(PGLZX_MAX_OUTPUT(len), where);
     buffer work = buffer_new(size, where);
-    int32_t got = pglzx_compress_with_workspace(src.data, len, dst.data, strategy, level, work.data, size);
+    int32_t got =
+        pglzx_compress_with_workspace(src.data, len, dst.data, strategy, level, work.data, size);
 
     CHECK(got == -1 || (got > 0 && got < len));
     if (got > 0) {

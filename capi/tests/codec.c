@@ -28,8 +28,9 @@ static void decoder_gives_postgresqls_verdicts(void)
 
     for (size_t i = 0; i < COUNT(cases); i++)
         for (int complete = 0; complete < 2; complete++)
-            CHECK_EQUAL(pglzx_decompress(cases[i].stream, cases[i].len, back, cases[i].rawsize, complete),
-                        complete ? cases[i].complete : cases[i].partial);
+            CHECK_EQUAL(
+                pglzx_decompress(cases[i].stream, cases[i].len, back, cases[i].rawsize, complete),
+                complete ? cases[i].complete : cases[i].partial);
 }
 
 static void each_field_of_a_strategy_arrives(void)
@@ -115,7 +116,8 @@ static void a_workspace_changes_nothing_but_must_be_large_enough(void)
         char *unaligned = level == max ? work.data + 1 : NULL;
         static char again[sizeof dst];
 
-        CHECK_EQUAL(pglzx_compress_with_workspace(src, BLOCK, again, NULL, level, unaligned, size), len);
+        CHECK_EQUAL(pglzx_compress_with_workspace(src, BLOCK, again, NULL, level, unaligned, size),
+                    len);
         CHECK(memcmp(dst, again, (size_t)len) == 0);
     }
     CHECK_EQUAL(pglzx_compress_with_workspace(src, BLOCK, dst, NULL, max, work.data, size - 1), -1);

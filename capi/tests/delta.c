@@ -11,10 +11,11 @@ static const int32_t lengths[] = {255, 256, 1000, BLOCK, LONGEST};
 static char base[ROOM], target[ROOM], delta[ROOM], back[ROOM];
 
 /* Makes the call on guarded copies of `base` and `in`, and copies its result to `out`. */
-static int32_t guarded(delta_call *call, int32_t base_len, const char *in, int32_t in_len, char *out,
-                       int32_t cap, placement where)
+static int32_t guarded(delta_call *call, int32_t base_len, const char *in, int32_t in_len,
+                       char *out, int32_t cap, placement where)
 {
-    buffer old = buffer_of(base, (size_t)base_len, where), src = buffer_of(in, (size_t)in_len, where);
+    buffer old = buffer_of(base, (size_t)base_len, where),
+           src = buffer_of(in, (size_t)in_len, where);
     buffer dst = buffer_new((size_t)cap, where);
     int32_t len = call(old.data, base_len, src.data, in_len, dst.data, cap);
 

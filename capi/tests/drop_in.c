@@ -57,13 +57,15 @@ int main(void)
 {
     show_strategy(PGLZ_strategy_default);
     show_strategy(PGLZ_strategy_always);
-    printf("%d %d\n", pglz_decompress(NULL, 0, NULL, 0, true), pglz_decompress(NULL, 0, back, 9, false));
+    printf("%d %d\n", pglz_decompress(NULL, 0, NULL, 0, true),
+           pglz_decompress(NULL, 0, back, 9, false));
     printf("%d\n", pglz_maximum_compressed_size(PG_INT32_MAX, PG_INT32_MAX));
 
     for (int round = 0; round < ROUNDS; round++) {
-        PGLZ_Strategy own = {below(64), below(2 * LONGEST), below(60) - 5, below(2000),
-                             below(300) - 5, below(120) - 5};
-        const PGLZ_Strategy *strategies[] = {NULL, PGLZ_strategy_default, PGLZ_strategy_always, &own};
+        PGLZ_Strategy own = {below(64),   below(2 * LONGEST), below(60) - 5,
+                             below(2000), below(300) - 5,     below(120) - 5};
+        const PGLZ_Strategy *strategies[] = {NULL, PGLZ_strategy_default, PGLZ_strategy_always,
+                                             &own};
 
         one_value(strategies[round % lengthof(strategies)]);
     }

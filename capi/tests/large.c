@@ -20,7 +20,8 @@ static void fill_large(char *out, size_t len)
 
         fill(out + start, end < VARIED ? end : VARIED, MIXED, start);
         for (size_t at = VARIED; at < end; at += PERIOD)
-            memcpy(out + start + at, out + start + at - PERIOD, end - at < PERIOD ? end - at : PERIOD);
+            memcpy(out + start + at, out + start + at - PERIOD,
+                   end - at < PERIOD ? end - at : PERIOD);
     }
 }
 
@@ -59,7 +60,8 @@ static void decode_the_longest_stream(char *back)
 
 static void try_length(int32_t len)
 {
-    buffer raw = buffer_new((size_t)len, BEFORE_GUARD), back = buffer_new((size_t)len, BEFORE_GUARD);
+    buffer raw = buffer_new((size_t)len, BEFORE_GUARD),
+           back = buffer_new((size_t)len, BEFORE_GUARD);
     buffer stream = buffer_new(PGLZX_MAX_OUTPUT(len), BEFORE_GUARD);
 
     fill_large(raw.data, (size_t)len);

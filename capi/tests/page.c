@@ -37,9 +37,11 @@ static void restore_guarded(int32_t len, int32_t count, int32_t size, placement 
     buffer list = buffer_of((const char *)holes, (size_t)count * sizeof *holes, where);
     const pglzx_hole *listed = (const void *)list.data;
 
-    CHECK_EQUAL(pglzx_pages_restore(src.data, len, listed, compressed, dst.data, count, size), total);
+    CHECK_EQUAL(pglzx_pages_restore(src.data, len, listed, compressed, dst.data, count, size),
+                total);
     CHECK(memcmp(dst.data, blocks, total) == 0);
-    CHECK_EQUAL(pglzx_pages_restore(src.data, len - 1, listed, compressed, dst.data, count, size), -1);
+    CHECK_EQUAL(pglzx_pages_restore(src.data, len - 1, listed, compressed, dst.data, count, size),
+                -1);
     buffer_free(src);
     buffer_free(dst);
     buffer_free(list);
@@ -62,8 +64,8 @@ static void round_trip(int32_t count, int32_t size, int level, shape kind, place
         pages[i] = (pglzx_page){copies[i].data, next_random(&seed) % 4 != 0};
     }
 
-    int32_t len = pglzx_pages_compress(pages, count, size, dst.data, holes, &compressed, NULL, level,
-                                       work.data, needed);
+    int32_t len = pglzx_pages_compress(pages, count, size, dst.data, holes, &compressed, NULL,
+                                       level, work.data, needed);
 
     CHECK(len > 0 && (compressed || kind == NOISE || len < 256 * count));
     for (int32_t i = 0; i < count; i++)
@@ -77,7 +79,8 @@ static void round_trip(int32_t count, int32_t size, int level, shape kind, place
 
     if (needed > 0)
         CHECK_EQUAL(pglzx_pages_compress(pages, count, size, dst.data, holes, &compressed, NULL,
-                                         level, work.data, needed - 1), -1);
+                                         level, work.data, needed - 1),
+                    -1);
     for (int32_t i = 0; i < count; i++)
         buffer_free(copies[i]);
     buffer_free(dst);
@@ -97,7 +100,9 @@ static void bad_arguments_fail(void)
         CHECK_EQUAL(pglzx_pages_workspace_size(1, sizes[i], 0), -1);
     }
     for (size_t i = 0; i < COUNT(counts); i++) {
-        CHECK_EQUAL(pglzx_pages_compress(&page, counts[i], BLOCK, image, holes, &compressed, NULL, 0, NULL, 0), -1);
+        CHECK_EQUAL(pglzx_pages_compress(&page, counts[i], BLOCK, image, holes, &compressed, NULL,
+                                         0, NULL, 0),
+                    -1);
         CHECK_EQUAL(pglzx_pages_restore(image, 0, &none, false, back, counts[i], BLOCK), -1);
         CHECK_EQUAL(pglzx_pages_workspace_size(counts[i], BLOCK, 0), -1);
     }
@@ -108,7 +113,8 @@ static void bad_arguments_fail(void)
     CHECK_EQUAL(pglzx_page_compress(blocks, BLOCK, true, NULL, holes, &compressed, NULL, 0), -1);
     CHECK_EQUAL(pglzx_page_compress(blocks, BLOCK, true, image, NULL, &compressed, NULL, 0), -1);
     CHECK_EQUAL(pglzx_page_compress(blocks, BLOCK, true, image, holes, NULL, NULL, 0), -1);
-    CHECK_EQUAL(pglzx_pages_compress(NULL, 1, BLOCK, image, holes, &compressed, NULL, 0, NULL, 0), -1);
+    CHECK_EQUAL(pglzx_pages_compress(NULL, 1, BLOCK, image, holes, &compressed, NULL, 0, NULL, 0),
+                -1);
 
     CHECK_EQUAL(pglzx_page_restore(image, BLOCK, &none, false, back, BLOCK), BLOCK);
     CHECK_EQUAL(pglzx_page_restore(NULL, BLOCK, &none, false, back, BLOCK), -1);

@@ -57,8 +57,8 @@ records records_read(const char *path, bool blocks)
 {
     size_t size;
     char *bytes = read_file(path, &size);
-    records set = blocks ? records_cut(path, bytes, size, BLOCK_SIZE)
-                         : split_records(path, bytes, size);
+    records set =
+        blocks ? records_cut(path, bytes, size, BLOCK_SIZE) : split_records(path, bytes, size);
 
     if (set.bytes == 0)
         fail("%s: holds no data", path);

@@ -52,8 +52,9 @@ void fill_json(rng *random, char *bytes, size_t len)
     for (cursor out = {bytes, bytes + len}; out.at < out.end;) {
         uint32_t id = random_below(random, 1000000), cents = random_below(random, 100000);
 
-        snprintf(head, sizeof head, "{\"id\": %u, \"total\": %u.%02u, \"state\": \"%s\", \"tags\": [",
-                 id, cents / 100, cents % 100, states[random_below(random, 4)]);
+        snprintf(head, sizeof head,
+                 "{\"id\": %u, \"total\": %u.%02u, \"state\": \"%s\", \"tags\": [", id, cents / 100,
+                 cents % 100, states[random_below(random, 4)]);
         put(&out, head);
         for (uint32_t tags = 1 + random_below(random, 5); tags > 0; tags--) {
             put(&out, "\"");
@@ -108,7 +109,8 @@ static void fill_pages(rng *random, char *out, size_t len, uint16_t size, row_wr
         for (uint32_t rows = most - random_below(random, most * 2 / 5); rows > 0; rows--) {
             upper -= size;
             write_row(random, page + upper, serial++);
-            memcpy(page + lower, &(uint32_t){upper | 1u << 15 | (uint32_t)size << 17}, LINE_POINTER);
+            memcpy(page + lower, &(uint32_t){upper | 1u << 15 | (uint32_t)size << 17},
+                   LINE_POINTER);
             lower += LINE_POINTER;
         }
         fill_random(random, page + 4, 6); /* the LSN's low half, and the checksum */
@@ -120,9 +122,10 @@ static void fill_pages(rng *random, char *out, size_t len, uint16_t size, row_wr
 static void write_heap_row(rng *random, char *row, uint32_t serial)
 {
     uint32_t xmin = 70000 + random_below(random, 4000), balance = random_below(random, 10000);
-    uint32_t words[] = {xmin, 0, 0, serial / 64 << 16, 4 << 16 | serial % 64, 0x180902, serial, balance};
+    uint32_t header[] = {xmin, 0, 0, serial / 64 << 16, 4 << 16 | serial % 64, 0x180902};
 
-    memcpy(row, words, sizeof words);
+    memcpy(row, header, sizeof header);
+    memcpy(row + 24, (uint32_t[]){serial, balance}, 8);
     fill_random(random, row + 32, 16);
     memset(row + 48, ' ', 56);
     fill_text(random, row + 48, random_below(random, 40));
@@ -148,8 +151,8 @@ void fill_index_pages(rng *random, char *out, size_t len)
 
 static records generate(const seeded_set *set)
 {
-    size_t bytes = set->record_size > SET_SIZE ? set->record_size
-                                               : SET_SIZE - SET_SIZE % set->record_size;
+    size_t bytes =
+        set->record_size > SET_SIZE ? set->record_size : SET_SIZE - SET_SIZE % set->record_size;
     char *storage = allocate(bytes);
 
     set->fill(&(rng){1}, storage, bytes);
