@@ -91,7 +91,7 @@ uninstall:
 	rm -rf "$(DESTDIR)$(libdir)/cmake/pglzx"
 
 # $(call generate_header,FILE)
-generate_header = PGLZX_HEADER=$(abspath $1) $(CARGO) check $(CARGOFLAGS) -p pglzx --features header \
+generate_header = PGLZX_HEADER="$(abspath $1)" $(CARGO) check $(CARGOFLAGS) -p pglzx --features header \
   --target-dir $(CARGO_TARGET_DIR)
 
 header:

@@ -16,7 +16,7 @@ check: $(C_TESTS:%=check-%) check-symbols check-abi check-header
 check-all: check check-installed check-crate
 
 # A test links the shared library, unless it needs the drop-in or to see the library's mallocs.
-TEST_LIBS = -L$(B) -lpglzx -Wl,-rpath,$(abspath $(B))
+TEST_LIBS = -L$(B) -lpglzx -Wl,-rpath,'$$ORIGIN/..'
 $(CHECK)/threads: TEST_LIBS = $(B)/libpglzx_compat.a
 $(CHECK)/resources: TEST_LIBS = $(B)/libpglzx.a -Wl,--wrap=malloc,--wrap=free
 $(CHECK)/large: TEST_LIBS += "$$($(PG_CONFIG) --pkglibdir)/libpgcommon.a"

@@ -43,7 +43,7 @@ writable=$(size -A "$build/pglzx.o" |
     awk '$1 ~ /^\.t?(data|bss)/ && $1 !~ /^\.data\.rel\.ro/ { sum += $2 } END { print sum + 0 }')
 ((writable <= 1)) || fail "the library has $writable bytes of mutable state"
 
-# A host must not lose its hardening to the archive, and may be a shared library itself.
+# The archive can go into a shared library, and does not make its host's stack executable.
 "${cc[@]}" -shared -o "$scratch/host.so" -Wl,-z,text,--fatal-warnings \
     -Wl,--whole-archive "$build/libpglzx_compat.a" -Wl,--no-whole-archive
 same "the stack of a host" RW "$(readelf -lW "$scratch/host.so" | awk '$1 == "GNU_STACK" { print $7 }')"
