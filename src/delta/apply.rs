@@ -157,17 +157,8 @@ impl<'a> Target<'a> {
     #[inline(always)]
     fn patch(&mut self, len: usize, reader: &mut Reader<'_>) -> Result<(), DecodeError> {
         let span = self.dst.get_mut(self.len - len..self.len).ok_or(OutOfRange)?;
-        for (i, marks) in reader.take(len.div_ceil(8))?.chunks(8).enumerate() {
-            let mut marks = match marks.first_chunk() {
-                Some(&word) => u64::from_le_bytes(word),
-                None => marks.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
-            };
-            while marks != 0 {
-                let at = i * 64 + marks.trailing_zeros() as usize;
-                span.get_mut(at).ok_or(OutOfRange)?.write(reader.byte()?);
-                marks &= marks - 1;
-            }
-        }
+        let bitmap = reader.take(len.div_ceil(8))?;
+        reader.0 = replace_marked(span, bitmap, reader.0)?;
         Ok(())
     }
 
@@ -176,4 +167,30 @@ impl<'a> Target<'a> {
         // SAFETY: the type's invariant.
         unsafe { written(self.dst, self.len) }
     }
+}
+
+/// Overwrites each byte of `span` that `bitmap` marks with the next of `bytes`, and returns the
+/// rest of those.
+#[inline(never)]
+fn replace_marked<'a>(
+    span: &mut [MaybeUninit<u8>],
+    bitmap: &[u8],
+    bytes: &'a [u8],
+) -> Result<&'a [u8], DecodeError> {
+    let mut bytes = bytes.iter();
+    let mut replace = |span: &mut [MaybeUninit<u8>], mut marks: u64| {
+        while marks != 0 {
+            let byte = span.get_mut(marks.trailing_zeros() as usize).ok_or(OutOfRange)?;
+            byte.write(*bytes.next().ok_or(Truncated)?);
+            marks &= marks - 1;
+        }
+        Ok(())
+    };
+    let (blocks, tail) = span.as_chunks_mut::<64>();
+    let (marks, tail_marks) = bitmap.split_at_checked(8 * blocks.len()).ok_or(Truncated)?;
+    for (block, marks) in blocks.iter_mut().zip(marks.as_chunks().0) {
+        replace(block, u64::from_le_bytes(*marks))?;
+    }
+    replace(tail, tail_marks.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)))?;
+    Ok(bytes.as_slice())
 }

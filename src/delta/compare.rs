@@ -1,8 +1,54 @@
 //! Comparisons of two slices, a block at a time, that read nothing outside either.
 
-use crate::simd::{BLOCK, Simd};
+use crate::simd::{BLOCK, Kernel, Simd};
 
 const WORD: usize = 8;
+
+/// Runs `body`, which must be `#[inline(always)]`, in a function of its own that has the backend's
+/// instructions. Inlined into one, the parser's loops spill each other's registers.
+#[inline(always)]
+pub(super) fn outlined<S: Simd, T>(simd: S, body: impl FnOnce() -> T) -> T {
+    struct Call<F>(F);
+    impl<T, F: FnOnce() -> T> Kernel for Call<F> {
+        type Output = T;
+
+        #[inline(always)]
+        fn run<S: Simd>(self, _: S) -> T {
+            self.0()
+        }
+    }
+    run_apart(simd, Call(body))
+}
+
+/// Runs a kernel from within another. The compiler would merge two functions that have the same
+/// instructions enabled, frames and all; this one has none, and keeps them apart.
+#[inline(never)]
+pub(super) fn run_apart<S: Simd, K: Kernel>(simd: S, kernel: K) -> K::Output {
+    simd.run(kernel)
+}
+
+/// A mask with bit `i` set where `a[i] == b[i]`.
+#[inline(always)]
+pub(super) fn equal_mask<S: Simd>(simd: S, a: &[u8; BLOCK], b: &[u8; BLOCK]) -> u32 {
+    // SAFETY: both arrays are one block.
+    unsafe { simd.equal_mask(a.as_ptr(), b.as_ptr()) }
+}
+
+/// The [`equal_mask`] of the blocks at `a_at` and `b_at`, if both are whole.
+#[inline(always)]
+pub(super) fn block_mask<S: Simd>(
+    simd: S,
+    a: &[u8],
+    a_at: usize,
+    b: &[u8],
+    b_at: usize,
+) -> Option<u32> {
+    if a_at >= a.len().saturating_sub(BLOCK - 1) || b_at >= b.len().saturating_sub(BLOCK - 1) {
+        return None;
+    }
+    // SAFETY: both slices have a block left.
+    Some(unsafe { simd.equal_mask(a.as_ptr().add(a_at), b.as_ptr().add(b_at)) })
+}
 
 /// The bits in which the words at `a` and `b` differ, the first byte lowest.
 ///
@@ -77,15 +123,22 @@ pub(super) fn common_suffix<S: Simd>(simd: S, a: &[u8], b: &[u8]) -> usize {
     back
 }
 
-/// Where in `block` the four bytes of `needle` start: bit `i` is offset `i`.
+/// The bytes that [`find_four`] searches: a needle can start at any of the first 64.
+pub(super) type Haystack = [u8; 2 * BLOCK + 3];
+
+/// Where the four bytes of `needle` start: bit `i` is offset `i`.
 #[inline(always)]
-pub(super) fn find_four<S: Simd>(simd: S, block: &[u8; BLOCK], needle: [u8; 4]) -> u32 {
-    let mut starts = u32::MAX;
-    for (i, byte) in needle.into_iter().enumerate() {
-        // SAFETY: both arrays are one block.
-        starts &= unsafe { simd.equal_mask(block.as_ptr(), [byte; BLOCK].as_ptr()) } >> i;
+pub(super) fn find_four<S: Simd>(simd: S, haystack: &Haystack, needle: &[u8; 4]) -> u64 {
+    let (mut low, mut high) = (u32::MAX, u32::MAX);
+    for (i, &byte) in needle.iter().enumerate() {
+        let wanted = [byte; BLOCK];
+        // SAFETY: `i` is at most 3, so the haystack has two blocks from there.
+        unsafe {
+            low &= simd.equal_mask(haystack.as_ptr().add(i), wanted.as_ptr());
+            high &= simd.equal_mask(haystack.as_ptr().add(i + BLOCK), wanted.as_ptr());
+        }
     }
-    starts
+    u64::from(high) << BLOCK | u64::from(low)
 }
 
 /// Up to one block of two rows, compared byte by byte.
@@ -101,28 +154,33 @@ impl Window {
     /// Compares `a[a_at..]` with `b[b_at..]`. A position past the end gives an empty window.
     #[inline(always)]
     pub fn new<S: Simd>(simd: S, a: &[u8], a_at: usize, b: &[u8], b_at: usize) -> Self {
-        let len = a.len().saturating_sub(a_at).min(b.len().saturating_sub(b_at));
-        let (a, b) = (a.as_ptr().wrapping_add(a_at), b.as_ptr().wrapping_add(b_at));
-        if len >= BLOCK {
-            // SAFETY: both rows have `len` bytes left.
-            return Self { same: unsafe { simd.equal_mask(a, b) }, len: BLOCK };
+        if let Some(same) = block_mask(simd, a, a_at, b, b_at) {
+            return Self { same, len: BLOCK };
         }
-        let short = BLOCK - len;
-        if len > 0 && a_at.min(b_at) >= short {
-            // SAFETY: both rows have `short` bytes before the position and `len` after it.
-            let same = unsafe { simd.equal_mask(a.sub(short), b.sub(short)) };
-            return Self { same: same >> short, len };
+        match (a.get(a_at..), b.get(b_at..)) {
+            (Some(a), Some(b)) => Self::short(a, b),
+            _ => Self { same: 0, len: 0 },
         }
+    }
+
+    /// Compares slices of which one is shorter than a block, in words that may overlap.
+    #[inline(never)]
+    fn short(a: &[u8], b: &[u8]) -> Self {
+        let (len, a, b) = (a.len().min(b.len()).min(BLOCK), a.as_ptr(), b.as_ptr());
         let (mut same, mut at) = (0, 0);
-        // SAFETY: each read ends within `len`.
+        // SAFETY: each read ends within `len`, which both slices have.
         unsafe {
-            while at + WORD <= len {
-                same |= zero_bytes(word_difference(a.add(at), b.add(at))) << at;
-                at += WORD;
-            }
-            while at < len {
-                same |= u32::from(*a.add(at) == *b.add(at)) << at;
-                at += 1;
+            if let Some(last) = len.checked_sub(WORD) {
+                while at < last {
+                    same |= zero_bytes(word_difference(a.add(at), b.add(at))) << at;
+                    at += WORD;
+                }
+                same |= zero_bytes(word_difference(a.add(last), b.add(last))) << last;
+            } else {
+                while at < len {
+                    same |= u32::from(*a.add(at) == *b.add(at)) << at;
+                    at += 1;
+                }
             }
         }
         Self { same, len }
@@ -152,8 +210,8 @@ impl Window {
     /// many runs that a token for each would cost as much as the bitmap.
     #[inline(always)]
     pub fn is_speckled(self) -> bool {
-        let runs = (self.same & !(self.same << 1)).count_ones() as usize;
-        runs * 8 >= self.len.max(1) && self.same.count_ones() as usize * 4 >= self.len
+        let runs = || (self.same & !(self.same << 1)).count_ones() as usize;
+        self.same.count_ones() as usize * 4 >= self.len.max(1) && runs() * 8 >= self.len
     }
 }
 

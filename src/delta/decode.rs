@@ -2,6 +2,7 @@
 
 use super::DecodeError;
 use super::apply::{self, Reader};
+use super::checksum::checksum;
 use super::format::*;
 use crate::buffer::as_uninit;
 #[cfg(feature = "alloc")]

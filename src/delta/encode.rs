@@ -1,19 +1,25 @@
 //! The encoder's API, and its choice between a splice and a script.
 
-use super::compare::{common_prefix, common_suffix};
-use super::format::{CHECKED_HEADER, Splice, TAG_CHECKED, checksum};
+use super::checksum::checksum;
+use super::compare::{Window, common_prefix, common_suffix, run_apart};
+use super::format::{CHECKED_HEADER, Splice, TAG_CHECKED};
 use super::parse::Script;
+use super::search::SHORT_SPAN;
 use super::writer::{Full, put};
 use super::{EncodeError, MAX_LEN};
 use crate::Backend;
 use crate::buffer::{as_uninit, written};
-use crate::simd::{Kernel, Simd};
+use crate::simd::{BLOCK, Kernel, Simd};
 #[cfg(feature = "alloc")]
 use alloc::vec::Vec;
 use core::mem::MaybeUninit;
 
 /// Fewer changed bytes than this are always a splice: a script could save too little.
 const MIN_SCRIPT_SPAN: usize = 16;
+/// Fewer than [`SHORT_SPAN`] are too, unless this many of them agree with the bytes they replace.
+const MIN_AGREEMENT: u32 = 8;
+/// No delta is shorter: a tag, a length, a token, and a literal or an operand.
+const MIN_DELTA: usize = 4;
 
 /// Returns the plain delta from `base` to `target`.
 #[cfg(feature = "alloc")]
@@ -109,6 +115,9 @@ impl Encoder {
         dst: &'a mut [MaybeUninit<u8>],
     ) -> Result<&'a mut [u8], EncodeError> {
         check_lengths(base, target)?;
+        if dst.len() < if target.len() < MIN_SCRIPT_SPAN { Splice::HEADER } else { MIN_DELTA } {
+            return Err(EncodeError::DoesNotFit);
+        }
         let backend = self.backend.unwrap_or_else(Backend::detect);
         let len = if self.checked {
             write_checked(backend, base, target, dst)
@@ -163,10 +172,11 @@ impl Kernel for Plain<'_> {
         let changed = new.get(..new.len() - suffix).ok_or(Full)?;
         let splice_len = Splice::HEADER + changed.len();
 
-        if changed.len() >= MIN_SCRIPT_SPAN {
+        let replaced = old.get(..old.len() - suffix).ok_or(Full)?;
+        if deserves_script(simd, replaced, changed) {
             let room = dst.len().min(splice_len - 1);
             let dst = dst.get_mut(..room).ok_or(Full)?;
-            if let Ok(len) = simd.run(Script { base, target, prefix, suffix, dst }) {
+            if let Ok(len) = run_apart(simd, Script { base, target, prefix, suffix, dst }) {
                 return Ok(len);
             }
         }
@@ -175,4 +185,27 @@ impl Kernel for Plain<'_> {
         put(put(dst, &splice.to_bytes())?, changed)?;
         Ok(splice_len)
     }
+}
+
+/// Whether to try a script where `changed` takes the place of `replaced`. The commonest UPDATE that
+/// gains nothing gives one short field a new value, and it ends here.
+#[inline(always)]
+fn deserves_script<S: Simd>(simd: S, replaced: &[u8], changed: &[u8]) -> bool {
+    if !(MIN_SCRIPT_SPAN..SHORT_SPAN).contains(&changed.len()) {
+        return changed.len() >= SHORT_SPAN;
+    }
+    // A new value is about as long as the old one. Much shorter ones may be all that NULLs left.
+    if replaced.len() >= changed.len() + MIN_SCRIPT_SPAN {
+        return true;
+    }
+    // The first block lined up at the start, and the last one lined up at the end.
+    let both = replaced.len().min(changed.len());
+    let tail = both.min(BLOCK);
+    let mut agreement = Window::new(simd, replaced, 0, changed, 0).same.count_ones();
+    if both > BLOCK || replaced.len() != changed.len() {
+        let last =
+            Window::new(simd, replaced, replaced.len() - tail, changed, changed.len() - tail);
+        agreement = agreement.max(last.same.count_ones());
+    }
+    agreement >= MIN_AGREEMENT
 }

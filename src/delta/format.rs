@@ -3,8 +3,6 @@
 //! A delta is a [`Splice`] (one edit, in a header of fixed size) or a script (any number of
 //! steps), and either may be wrapped in checksums. The first byte says which.
 
-use crc::{CRC_32_ISCSI, Crc, Table};
-
 /// The longest base and the longest target: 65,535 bytes.
 pub const MAX_LEN: usize = u16::MAX as usize;
 
@@ -19,12 +17,6 @@ pub(super) const TAG_SPLICE: u8 = 0x80;
 
 /// The tag and the two checksums.
 pub(super) const CHECKED_HEADER: usize = 9;
-
-/// CRC-32C.
-pub(super) fn checksum(bytes: &[u8]) -> [u8; 4] {
-    static CRC32C: Crc<u32, Table<16>> = Crc::<u32, Table<16>>::new(&CRC_32_ISCSI);
-    CRC32C.checksum(bytes).to_be_bytes()
-}
 
 /// The header of a single edit: the base's prefix, the rest of the delta, the base's suffix.
 #[derive(Clone, Copy)]

@@ -12,92 +12,103 @@ pub(super) const KEY: usize = 8;
 const MIN_SLOTS: usize = 16;
 const MAX_SLOTS: usize = 8192;
 
-/// An entry is a position in its low 16 bits, then this flag, then 15 more bits of the hash.
-/// Those reject almost every false hit without a look at the rows.
+/// A place is a position in 16 bits, and this flag.
 const IN_TARGET: u32 = 1 << 16;
-const PLACE_BITS: u32 = 17;
+const PLACES: u32 = 2 * IN_TARGET;
 
 /// The table's memory. Only as much as the rows need is ever touched.
+///
+/// A slot holds a place plus the low half of its key's hash. Taking another key's hash off again
+/// almost never leaves a place, which rejects a collision without a look at the rows.
 pub(super) type Slots = [MaybeUninit<u32>; MAX_SLOTS];
 
 /// Where some bytes were seen.
 #[derive(Clone, Copy)]
-pub(super) enum Place {
-    Base(usize),
-    Target(usize),
+pub(super) struct Place {
+    pub at: usize,
+    /// Otherwise they are in the base.
+    pub in_target: bool,
 }
 
 pub(super) struct Index<'a> {
     slots: &'a mut Slots,
-    /// The first `1 << bits` slots are initialised. Zero until the table is built.
-    bits: u32,
-}
-
-impl<'a> Index<'a> {
-    /// An index that costs nothing until [`Index::built`] is called.
-    #[inline(always)]
-    pub fn new(slots: &'a mut Slots) -> Self {
-        Self { slots, bits: 0 }
-    }
-
-    /// The table. The first call sizes it for `base` and `new_len` bytes of target, and fills it.
-    #[inline(always)]
-    pub fn built(&mut self, base: &[u8], new_len: usize) -> Table<'_> {
-        let is_new = self.bits == 0;
-        if is_new {
-            let wanted = 2 * base.len().max(new_len) / KEY;
-            self.bits = wanted.clamp(MIN_SLOTS, MAX_SLOTS).next_power_of_two().trailing_zeros();
-            self.slots.iter_mut().take(1 << self.bits).for_each(|slot| _ = slot.write(0));
-        }
-        let mut table = Table { slots: self.slots, shift: u32::BITS - self.bits };
-        if is_new {
-            // Backwards, so that the first of several equal keys stays: it matches furthest.
-            for (i, key) in base.as_chunks().0.iter().enumerate().rev() {
-                table.insert(key, (i * KEY) as u32);
-            }
-        }
-        table
-    }
-}
-
-/// An [`Index`] that has been built.
-pub(super) struct Table<'a> {
-    slots: &'a mut Slots,
-    /// Any 32-bit value that is shifted down by this names an initialised slot.
+    /// A hash that is shifted down by this names an initialised slot. Zero until there are any.
     shift: u32,
 }
 
-impl Table<'_> {
-    /// Notes that the target has `key` at `at`.
+impl<'a> Index<'a> {
+    /// An index that knows nothing, and has cost nothing.
     #[inline(always)]
-    pub fn insert_target(&mut self, key: &[u8; KEY], at: usize) {
-        self.insert(key, IN_TARGET | at as u32);
+    pub fn new(slots: &'a mut Slots) -> Self {
+        Self { slots, shift: 0 }
     }
 
-    /// A place that probably holds `key`. The caller compares the bytes.
+    #[inline(always)]
+    pub fn is_built(&self) -> bool {
+        self.shift != 0
+    }
+
+    /// Sizes the table for `base` and for `new_len` bytes of target, and enters the base.
+    #[inline(never)]
+    pub fn build(&mut self, base: &[u8], new_len: usize) {
+        let wanted = 2 * base.len().max(new_len) / KEY;
+        let count = wanted.clamp(MIN_SLOTS, MAX_SLOTS).next_power_of_two();
+        self.slots.iter_mut().take(count).for_each(|slot| _ = slot.write(0));
+        self.shift = u64::BITS - count.trailing_zeros();
+        // Backwards, so that the first of several equal keys stays: it matches furthest.
+        let keys = base.as_chunks().0;
+        let mut at = (keys.len() * KEY) as u32;
+        for key in keys.iter().rev() {
+            at -= KEY as u32;
+            self.insert(key, at);
+        }
+    }
+
+    /// Enters the target's keys on either side of `at`, so that a period of up to two keys shows at
+    /// once. Then slides a key over the next positions, and returns the first that the table knows.
+    #[inline(always)]
+    pub fn probe(&mut self, target: &[u8], at: usize) -> Option<usize> {
+        let (passed, rest) = target.split_at_checked(at)?;
+        let ahead: &[u8; 2 * KEY] = rest.first_chunk()?;
+        let mut table = Index { slots: self.slots, shift: self.shift };
+        if let Some(key) = passed.last_chunk() {
+            table.insert(key, IN_TARGET | (at - KEY) as u32);
+        }
+        table.insert(ahead.first_chunk()?, IN_TARGET | at as u32);
+        for step in 1..KEY + 1 {
+            if table.find(ahead.get(step..)?.first_chunk()?).is_some() {
+                return Some(at + step);
+            }
+        }
+        None
+    }
+
+    /// A place that probably holds `key`. It may be anywhere, even outside the rows.
     #[inline(always)]
     pub fn find(&self, key: &[u8; KEY]) -> Option<Place> {
-        let (slot, check) = self.hash(key);
-        // SAFETY: `shift` keeps the slot among the initialised ones.
-        let place = unsafe { self.slots.get_unchecked(slot).assume_init() } ^ check;
-        if place >= 1 << PLACE_BITS {
+        if !self.is_built() {
             return None;
         }
-        let at = usize::from(place as u16);
-        Some(if place & IN_TARGET == 0 { Place::Base(at) } else { Place::Target(at) })
+        let hash = hash(key);
+        // SAFETY: the table is built, so `shift` keeps the slot among the initialised ones.
+        let slot = unsafe { self.slots.get_unchecked((hash >> self.shift) as usize).assume_init() };
+        let place = slot.wrapping_sub(hash as u32);
+        (place < PLACES)
+            .then_some(Place { at: usize::from(place as u16), in_target: place >= IN_TARGET })
     }
 
     #[inline(always)]
     fn insert(&mut self, key: &[u8; KEY], place: u32) {
-        let (slot, check) = self.hash(key);
-        // SAFETY: `shift` keeps the slot inside the table.
-        unsafe { self.slots.get_unchecked_mut(slot) }.write(check | place);
+        if self.is_built() {
+            let hash = hash(key);
+            // SAFETY: the table is built, so `shift` keeps the slot inside it.
+            let slot = unsafe { self.slots.get_unchecked_mut((hash >> self.shift) as usize) };
+            slot.write(place.wrapping_add(hash as u32));
+        }
     }
+}
 
-    /// The slot of `key`, and the check bits of its entry.
-    #[inline(always)]
-    fn hash(&self, key: &[u8; KEY]) -> (usize, u32) {
-        let hash = (u64::from_le_bytes(*key).wrapping_mul(0x9e37_79b1_85eb_ca87) >> 32) as u32;
-        ((hash >> self.shift) as usize, hash << PLACE_BITS)
-    }
+#[inline(always)]
+fn hash(key: &[u8; KEY]) -> u64 {
+    u64::from_le_bytes(*key).wrapping_mul(0x9e37_79b1_85eb_ca87)
 }

@@ -27,6 +27,7 @@
 //! [`Encoder::checked`] and [`Decoder::require_checked`].
 
 mod apply;
+mod checksum;
 mod compare;
 mod decode;
 mod encode;
@@ -34,6 +35,7 @@ mod error;
 mod format;
 mod index;
 mod parse;
+mod search;
 mod writer;
 
 pub use decode::*;

@@ -1,9 +1,9 @@
 //! Writes a script's bytes. A method fails only when the bytes that it must write do not fit.
 
-use super::compare::Window;
+use super::compare::{Window, equal_mask};
 use super::format::*;
-use crate::simd::{BLOCK, Simd};
-use core::mem::MaybeUninit;
+use crate::simd::Simd;
+use core::mem::{MaybeUninit, take};
 
 /// Up to this many literals are written with one load and one store, where both sides have room.
 const SHORT_COPY: usize = 16;
@@ -37,12 +37,6 @@ impl<'a> Writer<'a> {
         Ok(writer)
     }
 
-    /// How much of the target has been written.
-    #[inline(always)]
-    pub fn done(&self) -> usize {
-        self.done
-    }
-
     /// How many bytes of the buffer are left.
     #[inline(always)]
     pub fn room(&self) -> usize {
@@ -64,30 +58,31 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    /// Writes the operand of a patch that turns `old` into the `old.len()` bytes before
-    /// [`Writer::done`].
+    /// Writes the literals up to `start`, then a patch that turns `old` into the bytes there.
     #[inline(always)]
-    pub fn patch<S: Simd>(&mut self, simd: S, old: &[u8]) -> Result<(), Full> {
-        let new = self.target.get(self.done - old.len()..self.done).ok_or(Full)?;
+    pub fn patch<S: Simd>(&mut self, simd: S, start: usize, old: &[u8]) -> Result<(), Full> {
+        self.step(Op::Patch, start, old.len())?;
+        let new = self.target.get(start..self.done).ok_or(Full)?;
         let bitmap = self.take(old.len().div_ceil(8))?;
-        for (i, marks) in bitmap.chunks_mut(BLOCK / 8).enumerate() {
-            let at = i * BLOCK;
-            let mut changed = Window::new(simd, old, at, new, at).changed();
-            let bytes = changed.to_le_bytes().map(MaybeUninit::new);
-            match marks.first_chunk_mut() {
-                Some(whole) => *whole = bytes,
-                None => marks.iter_mut().zip(bytes).for_each(|(mark, byte)| *mark = byte),
-            }
-            let mut out = self.take(changed.count_ones() as usize)?.as_mut_ptr();
-            while changed != 0 {
-                // SAFETY: a window marks only bytes that `new` has, and `out` has one for each.
-                unsafe {
-                    (*out).write(*new.get_unchecked(at + changed.trailing_zeros() as usize));
-                    out = out.add(1);
-                }
-                changed &= changed - 1;
-            }
+        let ((old_blocks, old_tail), (new_blocks, new_tail)) = (old.as_chunks(), new.as_chunks());
+        let (marks, tail_marks) = bitmap.split_at_mut_checked(old_blocks.len() * 4).ok_or(Full)?;
+        let mut rest = take(&mut self.rest);
+        for ((old, new), marks) in old_blocks.iter().zip(new_blocks).zip(marks.as_chunks_mut().0) {
+            let changed = !equal_mask(simd, old, new);
+            *marks = changed.to_le_bytes().map(MaybeUninit::new);
+            // SAFETY: `new` is a whole block.
+            rest = unsafe { put_marked(rest, new, changed) }?;
         }
+        if !tail_marks.is_empty() {
+            let changed = Window::new(simd, old_tail, 0, new_tail, 0).changed();
+            tail_marks
+                .iter_mut()
+                .zip(changed.to_le_bytes())
+                .for_each(|(to, byte)| _ = to.write(byte));
+            // SAFETY: a window marks only bytes that both of its rows have.
+            rest = unsafe { put_marked(rest, new_tail, changed) }?;
+        }
+        self.rest = rest;
         Ok(())
     }
 
@@ -133,6 +128,26 @@ impl<'a> Writer<'a> {
     fn take(&mut self, len: usize) -> Result<&'a mut [MaybeUninit<u8>], Full> {
         self.rest.split_off_mut(..len).ok_or(Full)
     }
+}
+
+/// Copies the bytes that `marks` names to the start of `dst`, and returns the rest of `dst`.
+///
+/// # Safety
+///
+/// Bit `i` of `marks` is set only if `i < bytes.len()`.
+#[inline(always)]
+unsafe fn put_marked<'a>(
+    dst: &'a mut [MaybeUninit<u8>],
+    bytes: &[u8],
+    mut marks: u32,
+) -> Result<&'a mut [MaybeUninit<u8>], Full> {
+    let (to, rest) = dst.split_at_mut_checked(marks.count_ones() as usize).ok_or(Full)?;
+    for byte in to {
+        // SAFETY: there is a mark left for each byte of `to`, and the caller vouches for it.
+        byte.write(unsafe { *bytes.get_unchecked(marks.trailing_zeros() as usize) });
+        marks &= marks - 1;
+    }
+    Ok(rest)
 }
 
 /// Copies `bytes` to the start of `dst`, and returns the rest of `dst`.

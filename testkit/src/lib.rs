@@ -5,3 +5,4 @@ pub mod data;
 pub mod guard;
 pub mod oracle;
 pub mod stream;
+pub mod updates;
