@@ -88,8 +88,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--data", action="append", choices=wal.DATA_SETS, help="default: both")
     for name, default, meaning in (
         ("--rounds", 7, "runs of each contender in wal and toast"),
-        ("--scale", 30, "pgbench's scale"),
-        ("--transactions", 16000, "in a run of wal"),
+        ("--scale", 20, "pgbench's scale"),
+        ("--transactions", 8000, "in a run of wal"),
         ("--seconds", 20, "in a run of steady"),
         ("--megabytes", 40, "of generated JSON"),
     ):
