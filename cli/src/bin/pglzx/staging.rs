@@ -3,7 +3,7 @@
 //! A file is written under a hidden name beside its own, then renamed. The hidden file is removed
 //! after an error, and before a signal ends the process.
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGXFSZ};
+use signal_hook::consts::{SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGXFSZ};
 use signal_hook::iterator::Signals;
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
@@ -80,7 +80,7 @@ fn hidden() -> MutexGuard<'static, Option<Vec<PathBuf>>> {
 }
 
 fn watch_signals() -> io::Result<()> {
-    let watched = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGXFSZ];
+    let watched = [SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGXFSZ];
     let mut signals = Signals::new(watched.into_iter().filter(|&signal| !is_ignored(signal)))?;
     thread::Builder::new().spawn(move || {
         // Once SIGXFSZ is caught, a write past `ulimit -f` fails like one to a full disk.

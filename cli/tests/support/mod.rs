@@ -1,0 +1,4 @@
+//! Generated WAL, for the tests of the reader and of the command.
+
+pub mod workload;
+pub mod writer;

@@ -1,0 +1,239 @@
+//! Properties of the WAL reader, on generated WAL.
+
+mod support;
+
+use pglzx_cli::wal::{BLOCK_SIZE, Event, Gap, Layout, Lsn, Problem, Reader, Segment};
+use rand::{Rng, SeedableRng, rngs::SmallRng};
+use support::workload::{fill, imaged_block};
+use support::writer::{SEGMENT, Writer, body};
+
+#[derive(Default)]
+struct Seen {
+    records: Vec<(u64, u64)>,
+    pages: Vec<Vec<u8>>,
+    problems: Vec<Problem>,
+    gaps: Vec<Gap>,
+}
+
+/// Reads files by their names, with the layout of `writer`.
+fn read(writer: &Writer, mut files: Vec<(String, Vec<u8>)>) -> Seen {
+    let layout = Layout::parse(&writer.bytes).unwrap();
+    let (mut reader, mut seen) = (Reader::default(), Seen::default());
+    let mut visit = |event: Event| match event {
+        Event::Record(record) => {
+            seen.records.push((record.lsn.0, record.end.0));
+            for image in record.images {
+                let mut page = [0xee; BLOCK_SIZE];
+                image.restore(&mut page).unwrap();
+                seen.pages.push(page.to_vec());
+            }
+        }
+        Event::Problem(problem) => seen.problems.push(problem),
+        Event::Gap(gap) => seen.gaps.push(gap),
+    };
+    files.sort_by_key(|(name, _)| (name[8..24].to_owned(), name.clone()));
+    for (name, bytes) in files {
+        let field = |at: usize| u64::from_str_radix(&name[at..at + 8], 16).unwrap();
+        let (timeline, start) = (field(0) as u32, Lsn(field(8) << 32 | field(16) << 20));
+        let partial = name.ends_with(".partial");
+        let segment = Segment { name: name.into(), layout, timeline, start, partial };
+        reader.read(&segment, &bytes[..], &mut visit);
+    }
+    reader.finish(&mut visit);
+    seen
+}
+
+fn generate(seed: u64, len: usize) -> (Writer, Vec<Vec<u8>>, SmallRng) {
+    let mut rng = SmallRng::seed_from_u64(seed);
+    // The second segment starts a new 4 GB of LSNs.
+    let mut writer = Writer::new(4095, [8192, 1024, 65536][seed as usize % 3]);
+    let pages = fill(&mut writer, &mut rng, len);
+    (writer, pages, rng)
+}
+
+fn assert_sound(seen: &Seen, records: &[(u64, u64)]) {
+    assert_eq!(seen.problems, []);
+    assert!(seen.records == records, "{} of {} records", seen.records.len(), records.len());
+}
+
+#[test]
+fn every_record_and_page_comes_back() {
+    for seed in 0..9 {
+        let (mut writer, mut pages, mut rng) = generate(seed, 1_200_000);
+        writer.abandon_record();
+        pages.extend(fill(&mut writer, &mut rng, 50_000));
+        writer.switch();
+        pages.extend(fill(&mut writer, &mut rng, 50_000));
+
+        let seen = read(&writer, writer.segments());
+        assert_sound(&seen, &writer.records);
+        assert!(seen.pages == pages && pages.len() > 50 && seen.gaps.is_empty());
+    }
+}
+
+#[test]
+fn a_header_may_be_split_anywhere() {
+    for gap in (0..=40).step_by(8) {
+        for boundary in [8192, SEGMENT] {
+            let mut writer = Writer::new(1, 8192);
+            while boundary - writer.bytes.len().next_multiple_of(8) > gap {
+                let room = boundary - writer.bytes.len().next_multiple_of(8) - gap;
+                let len = if room > 200 { 64 } else { room };
+                writer.record(10, 0, &body(&[], &vec![1; len - 26]));
+            }
+            if gap % 16 == 0 {
+                writer.switch();
+            }
+            writer.record(10, 0, &body(&[], b"split"));
+            assert_sound(&read(&writer, writer.segments()), &writer.records);
+        }
+    }
+}
+
+#[test]
+fn a_record_may_be_longer_than_what_is_kept_of_it() {
+    let (mut writer, mut pages, mut rng) = generate(0, 1000);
+    let (page, block) = imaged_block(&mut rng);
+    pages.push(page);
+    let lsn = writer.record(10, 0, &body(&[block], &vec![5; 6 * SEGMENT]));
+    let seen = read(&writer, writer.segments());
+    assert_sound(&seen, &writer.records);
+    assert!(seen.pages == pages);
+
+    let mut files = writer.segments();
+    files[5].1[500_000] ^= 1;
+    assert_eq!(read(&writer, files).problems[0].lsn, Some(Lsn(lsn)));
+}
+
+#[test]
+fn the_end_of_wal_is_no_error_wherever_it_falls() {
+    for seed in 0..60 {
+        let (writer, _, mut rng) = generate(seed, 150_000);
+        // A standby receives whole records or whole pages, and writes them over a recycled file.
+        let mut old = Writer::new(7, writer.page_size);
+        fill(&mut old, &mut rng, 200_000);
+        let (_, end) = writer.records[rng.random_range(0..writer.records.len())];
+        let mut cut = (end - writer.start) as usize;
+        if seed % 2 == 0 {
+            cut = cut.next_multiple_of(writer.page_size).min(writer.bytes.len());
+        }
+        let whole = writer.records.iter().take_while(|r| r.1 <= writer.start + cut as u64).count();
+
+        let (name, _) = &writer.segments()[0];
+        for mut file in [vec![0; SEGMENT], old.segments().remove(0).1] {
+            file[..cut].copy_from_slice(&writer.bytes[..cut]);
+            assert_sound(&read(&writer, vec![(name.clone(), file)]), &writer.records[..whole]);
+        }
+        let partial = (format!("{name}.partial"), writer.bytes[..cut].to_vec());
+        assert_sound(&read(&writer, vec![partial]), &writer.records[..whole]);
+    }
+}
+
+#[test]
+fn damage_is_reported_and_costs_only_the_records_near_it() {
+    let mut reported = 0;
+    for seed in 0..30 {
+        let (writer, _, mut rng) = generate(seed, 200_000);
+        let size = writer.page_size as u64;
+        for _ in 0..25 {
+            // Not the last record: without its link it is the end of WAL, to PostgreSQL too.
+            let (start, end) = writer.records[rng.random_range(0..writer.records.len() - 2)];
+            let first = match rng.random_range(0..3) {
+                0 => start + rng.random_range(0..24),
+                1 => start / size * size + rng.random_range(0..24),
+                _ => rng.random_range(start..end),
+            };
+            let mut files = writer.segments();
+            let at = (first - writer.start) as usize;
+            let len = if rng.random_ratio(1, 4) && at + 100_000 < writer.bytes.len() {
+                files[0].1[at..at + 9000].fill(rng.random_range(0..2) * 0xa5);
+                9000
+            } else {
+                files[0].1[at] ^= 1 << rng.random_range(0..8);
+                1
+            };
+
+            let seen = read(&writer, files);
+            let near = first / size * size..(first + len).next_multiple_of(size);
+            let lost = writer.records.iter().filter(|r| seen.records.binary_search(r).is_err());
+            let lost: Vec<_> = lost.collect();
+            let context = format!("seed {seed}, {len} bytes at {}", Lsn(first));
+            assert_eq!(seen.records.len() + lost.len(), writer.records.len(), "{context}");
+            assert!(lost.iter().all(|r| r.1 >= near.start && r.0 < near.end + size), "{context}");
+            assert!(lost.is_empty() || !seen.problems.is_empty(), "{context}: a silent loss");
+            reported += usize::from(!lost.is_empty());
+        }
+    }
+    assert!(reported > 500);
+}
+
+#[test]
+fn a_length_that_claims_gigabytes_is_damage() {
+    for claim in [0x3fff_0000u32, u32::MAX] {
+        let mut writer = Writer::new(1, 8192);
+        let starts = [0; 3].map(|_| writer.record(10, 0, &body(&[], b"short")));
+        let mut files = writer.segments();
+        files[0].1[(starts[1] - writer.start) as usize..][..4]
+            .copy_from_slice(&claim.to_le_bytes());
+        let problems = read(&writer, files).problems;
+        assert_eq!(problems.iter().map(|p| p.lsn).collect::<Vec<_>>(), [Some(Lsn(starts[1]))]);
+    }
+}
+
+#[test]
+fn a_missing_segment_is_a_gap() {
+    let (writer, ..) = generate(3, 3 * SEGMENT + 5000);
+    for missing in 0..3 {
+        let mut files = writer.segments();
+        files.remove(missing);
+        let start = writer.start + (missing * SEGMENT) as u64;
+        let end = start + SEGMENT as u64;
+        let mut records = writer.records.clone();
+        records.retain(|record| record.1 <= start || record.0 >= end);
+
+        let seen = read(&writer, files);
+        assert_sound(&seen, &records);
+        let gap = Gap { timeline: 1, start: Lsn(start), end: Lsn(end) };
+        assert_eq!(seen.gaps, Vec::from_iter((missing > 0).then_some(gap)));
+    }
+}
+
+#[test]
+fn timelines_share_their_records_once() {
+    for seed in 0..6 {
+        let (mut parent, _, mut rng) = generate(seed, SEGMENT + 100_000);
+        let (mut child, shared) = (parent.clone(), parent.records.len());
+        child.promote(2);
+        fill(&mut child, &mut rng, SEGMENT);
+        // The old primary runs on for a while.
+        fill(&mut parent, &mut rng, 30_000);
+
+        for parent_files in [1, 2] {
+            let mut files = parent.segments()[..parent_files].to_vec();
+            files.extend(child.segments().split_off(1));
+            let mut records = child.records.clone();
+            if parent_files == 2 {
+                records.extend(&parent.records[shared..]);
+            }
+            let mut seen = read(&parent, files);
+            seen.records.sort_unstable();
+            records.sort_unstable();
+            assert_sound(&seen, &records);
+            assert_eq!(seen.gaps, []);
+        }
+    }
+}
+
+#[test]
+fn a_malformed_record_with_a_good_crc_is_reported() {
+    let mut writer = Writer::new(1, 8192);
+    let mut rng = SmallRng::seed_from_u64(1);
+    let good = body(&[imaged_block(&mut rng).1], b"main");
+    let bodies = [&good[..good.len() - 1], &good[..9], &[40; 30], &[254, 255, 255, 255, 255]];
+    let starts = bodies.map(|body| Some(Lsn(writer.record(10, 0, body))));
+    writer.record(10, 0, &good);
+
+    let seen = read(&writer, writer.segments());
+    assert_eq!(seen.problems.iter().map(|problem| problem.lsn).collect::<Vec<_>>(), starts);
+    assert_eq!(seen.records, writer.records[4..]);
+}
