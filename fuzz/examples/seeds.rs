@@ -1,0 +1,79 @@
+//! `seeds TARGET FOLDER` writes the inputs that a target starts from.
+
+use pglzx::page::{self, Page};
+use pglzx::{Compressor, Level, Strategy};
+use pglzx_testkit::data::{self, Kind};
+use pglzx_testkit::{oracle, stream};
+use std::{env, fs, path::Path};
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let [_, target, folder] = &env::args().collect::<Vec<_>>()[..] else {
+        return Err("usage: seeds TARGET FOLDER".into());
+    };
+    let seeds = match target.as_str() {
+        "decoder" => streams(),
+        "round_trip" | "stock" | "backends" => inputs(),
+        "stale_bytes" => [behind(0, inputs()), behind(1, streams())].concat(),
+        "page" => images(),
+        _ => return Err(format!("no seeds are defined for {target}").into()),
+    };
+    fs::create_dir_all(folder)?;
+    for (index, seed) in seeds.iter().enumerate() {
+        fs::write(Path::new(folder).join(format!("seed-{index}")), seed)?;
+    }
+    Ok(())
+}
+
+fn behind(byte: u8, seeds: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
+    seeds.into_iter().map(|seed| [vec![byte], seed].concat()).collect()
+}
+
+/// For `Encode::parse`.
+fn inputs() -> Vec<Vec<u8>> {
+    let (rng, mut seeds) = (&mut data::rng(1), Vec::new());
+    for (index, kind) in (0..).zip(Kind::ALL) {
+        for (size, len) in (0..).zip([40, 300, 1500, 8192]) {
+            let header = [index + size, 2 * (index / 3), index, 10];
+            seeds.push([&header[..], &kind.generate(rng, len)].concat());
+        }
+        // A recipe: this kind, zeros up to near 32 or 64 KiB, and then more of it and a far copy.
+        let (piece, zeros) = (7 | index << 3, [0x78, 0xf8][usize::from(index / 4 % 2)]);
+        let steps = [[piece, 0, 0, 6], [6, 0, 0, zeros], [piece, 1, 0, 20], [2, 255, 0xfd, 0x0f]];
+        seeds.push([&[index, 1, 0, 0], steps.as_flattened()].concat());
+    }
+    seeds
+}
+
+/// For `Decode::parse`.
+fn streams() -> Vec<Vec<u8>> {
+    let rng = &mut data::rng(2);
+    let mut streams: Vec<_> =
+        (0..32).map(|n| stream::synthesise(rng, 8 << (n % 14)).stream).collect();
+    for kind in Kind::ALL {
+        streams.extend(oracle::compress(&kind.generate(rng, 6000), &Strategy::ALWAYS));
+    }
+    (0..).zip(streams).map(|(mode, stream)| [vec![mode, 200, 1], stream].concat()).collect()
+}
+
+/// For the target `page`.
+fn images() -> Vec<Vec<u8>> {
+    let (rng, mut seeds) = (&mut data::rng(3), Vec::new());
+    for (size_code, size) in [(0, 1024), (3, 8192), (6, 32_768)] {
+        for (level, count) in (0..).zip([1, 1, 2, 3]) {
+            for kind in [Kind::Heap, Kind::Btree, Kind::Runs, Kind::Random] {
+                let bytes = kind.generate(rng, count * size);
+                let pages: Vec<_> = bytes.chunks(size).flat_map(Page::standard).collect();
+                let (mut dst, mut workspace) = (bytes.clone(), Box::new_uninit_slice(bytes.len()));
+                let compressor = Compressor::new(Level::Stock);
+                let image = page::compress_many(&compressor, &pages, &mut dst, &mut workspace);
+                let image = image.unwrap();
+
+                let mode = size_code | (count as u8) << 3 | u8::from(image.compressed) << 6;
+                let holes = pages.iter().flat_map(|page| [page.hole().offset, page.hole().len]);
+                let holes: Vec<u8> = holes.flat_map(u16::to_le_bytes).collect();
+                seeds.push([&[mode, level], &holes[..], image.bytes].concat());
+            }
+        }
+    }
+    seeds
+}
