@@ -131,15 +131,34 @@ impl<'a> History<'a> {
                 links.add(at - self.base).write(i16::from(byte) & mask);
             }
             // The last vector's spare lanes come after every real position, so they harm none.
-            for first in (from - self.base..to - self.base).step_by(8) {
-                for slot in first..first + 8 {
-                    let head = heads.add(links.add(slot).read() as u16 as usize);
-                    links.add(slot).write(head.replace(slot as i16));
+            for first in (from - self.base..to - self.base).step_by(LANES) {
+                for quad in 0..LANES / 4 {
+                    link_four(heads, links, first + 4 * quad);
                 }
             }
             links.add(to - self.base).cast::<[i16; LANES]>().write([i16::MAX; LANES]);
         }
         self.linked = to;
+    }
+}
+
+/// Replaces the hashes in four links by their buckets' heads, and makes their slots the heads.
+/// The links are stored as one word, because narrow stores are what limits this loop.
+///
+/// # Safety
+///
+/// The four links from `first` on hold the indices of initialised heads.
+#[inline(always)]
+unsafe fn link_four(heads: *mut i16, links: *mut i16, first: usize) {
+    let mut word = 0;
+    // SAFETY: the caller's promise.
+    unsafe {
+        for lane in 0..4 {
+            let bucket = links.add(first + lane).read() as u16;
+            let head = heads.add(bucket.into()).replace((first + lane) as i16) as u16;
+            word |= u64::from(head) << (16 * if cfg!(target_endian = "big") { 3 - lane } else { lane });
+        }
+        links.add(first).cast::<u64>().write_unaligned(word);
     }
 }
 
