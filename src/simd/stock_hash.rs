@@ -10,13 +10,16 @@ pub(crate) const HASHED: usize = 4;
 /// Whether PostgreSQL's hash extends each byte's sign on this platform.
 const SIGNED: bool = c_char::MIN != 0;
 
+/// Each lane's index.
+pub(crate) const RAMP: [i16; LANES] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
+
 /// The vector operations of level `stock`.
 pub(crate) trait StockHash: Copy {
     /// PostgreSQL's hash of the four bytes at each of `LANES` positions, under `mask`.
     fn stock_hashes(self, bytes: &[u8; LANES + HASHED - 1], mask: i16) -> [i16; LANES];
 
-    /// The index of the first value above `floor`, or `LANES`.
-    fn first_above(self, values: &[i16; LANES], floor: i16) -> usize;
+    /// A mask with bit `i` set where `values[i] > floor + i`.
+    fn above_ramp(self, values: &[i16; LANES], floor: i16) -> u16;
 }
 
 impl StockHash for super::reference::Reference {
@@ -27,8 +30,8 @@ impl StockHash for super::reference::Reference {
     }
 
     #[inline(always)]
-    fn first_above(self, values: &[i16; LANES], floor: i16) -> usize {
-        values.iter().take_while(|&&value| value <= floor).count()
+    fn above_ramp(self, values: &[i16; LANES], floor: i16) -> u16 {
+        (0..LANES).fold(0, |mask, i| mask | u16::from(values[i] > floor + i as i16) << i)
     }
 }
 
@@ -52,9 +55,9 @@ mod portable {
         }
 
         #[inline(always)]
-        fn first_above(self, values: &[i16; LANES], floor: i16) -> usize {
-            let above = i16x16::from(*values).simd_gt(i16x16::splat(floor)).to_bitmask();
-            (above | 1 << LANES).trailing_zeros() as usize
+        fn above_ramp(self, values: &[i16; LANES], floor: i16) -> u16 {
+            let ramp = i16x16::splat(floor) + i16x16::from(RAMP);
+            i16x16::from(*values).simd_gt(ramp).to_bitmask() as u16
         }
     }
 }
@@ -91,13 +94,15 @@ mod avx2 {
         }
 
         #[inline(always)]
-        fn first_above(self, values: &[i16; LANES], floor: i16) -> usize {
-            // SAFETY: `self` proves AVX2, and `values` is one vector.
-            let above = unsafe {
-                let values = _mm256_loadu_si256(values.as_ptr().cast());
-                _mm256_movemask_epi8(_mm256_cmpgt_epi16(values, _mm256_set1_epi16(floor)))
-            };
-            above.trailing_zeros() as usize / 2
+        fn above_ramp(self, values: &[i16; LANES], floor: i16) -> u16 {
+            // SAFETY: `self` proves AVX2, and each array is one vector.
+            unsafe {
+                let lanes = _mm256_loadu_si256(RAMP.as_ptr().cast());
+                let ramp = _mm256_add_epi16(_mm256_set1_epi16(floor), lanes);
+                let above = _mm256_cmpgt_epi16(_mm256_loadu_si256(values.as_ptr().cast()), ramp);
+                let high = _mm256_extracti128_si256::<1>(above);
+                _mm_movemask_epi8(_mm_packs_epi16(_mm256_castsi256_si128(above), high)) as u16
+            }
         }
     }
 }
@@ -137,18 +142,18 @@ mod neon {
         }
 
         #[inline(always)]
-        fn first_above(self, values: &[i16; LANES], floor: i16) -> usize {
-            // SAFETY: `values` is two vectors.
-            let nibbles = unsafe {
-                let low = vcgtq_s16(vld1q_s16(values.as_ptr()), vdupq_n_s16(floor));
-                let high = vcgtq_s16(vld1q_s16(values.as_ptr().add(8)), vdupq_n_s16(floor));
-                // Two narrowings leave four bits for each lane.
-                let bytes = vuzp1q_u8(vreinterpretq_u8_u16(low), vreinterpretq_u8_u16(high));
-                vget_lane_u64::<0>(vreinterpret_u64_u8(vshrn_n_u16::<4>(vreinterpretq_u16_u8(
-                    bytes,
-                ))))
-            };
-            nibbles.trailing_zeros() as usize / 4
+        fn above_ramp(self, values: &[i16; LANES], floor: i16) -> u16 {
+            let mut mask = 0;
+            for half in [0, 8] {
+                // SAFETY: each array is two vectors.
+                unsafe {
+                    let lanes = vld1q_s16(RAMP.as_ptr().add(half));
+                    let ramp = vaddq_s16(vdupq_n_s16(floor), lanes);
+                    let above = vcgtq_s16(vld1q_s16(values.as_ptr().add(half)), ramp);
+                    mask |= vaddvq_u16(vandq_u16(above, vshlq_u16(vdupq_n_u16(1), lanes)));
+                }
+            }
+            mask
         }
     }
 }

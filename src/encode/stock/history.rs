@@ -6,19 +6,22 @@
 
 use super::input::Input;
 use crate::simd::Simd;
-use crate::simd::stock_hash::{HASHED, LANES};
+use crate::simd::stock_hash::{HASHED, LANES, RAMP};
 use core::ffi::c_char;
 use core::mem::MaybeUninit;
+use core::ops::Range;
 
 /// PostgreSQL takes offsets below this one, which is one short of what the format allows.
 pub(super) const REACH: usize = 4095;
 
 /// The positions that are linked in one go. The default strategy gives up within the first.
-const STRETCH: usize = 1024;
+pub(super) const STRETCH: usize = 1024;
 /// The links that a slide keeps.
 const KEPT: usize = REACH + 1;
 /// The links that a slide drops. A page is done before the first.
 const DROPPED: usize = 8192;
+/// The fewest slots that [`Chains::with_candidates`] covers.
+pub(super) const LOOKAHEAD: isize = 57;
 const MAX_BUCKETS: usize = 8192;
 /// A link that is out of every position's reach. Its two bytes are equal, for `memset`.
 const NONE: i16 = i16::from_ne_bytes([0x80; 2]);
@@ -29,7 +32,9 @@ pub(super) struct Tables {
     /// For each bucket, its newest slot.
     heads: [i16; MAX_BUCKETS],
     /// For each slot, the one before it in its bucket.
-    links: [i16; KEPT + DROPPED + LANES],
+    links: [i16; KEPT + DROPPED],
+    /// A bit for each slot of the newest stretch, set if its link is in reach.
+    flags: [u8; STRETCH / 8 + 8],
 }
 
 pub(super) struct History<'a> {
@@ -38,7 +43,7 @@ pub(super) struct History<'a> {
     buckets: usize,
     /// The position of slot 0.
     base: usize,
-    /// The first position that is not linked. `LANES` links from it on are in everyone's reach.
+    /// The first position that is not linked.
     linked: usize,
 }
 
@@ -64,101 +69,161 @@ impl<'a> History<'a> {
         self.linked
     }
 
-    /// The slot before `slot` in its bucket. It may be out of reach, and is negative only if so.
-    ///
-    /// # Safety
-    ///
-    /// `slot` is linked.
+    /// The links so far.
     #[inline(always)]
-    pub unsafe fn link(&self, slot: isize) -> isize {
-        debug_assert!((0..(self.linked - self.base) as isize).contains(&slot));
-        // SAFETY: the caller's promise.
-        unsafe {
-            (&raw const (*self.tables.as_ptr()).links).cast::<i16>().offset(slot).read().into()
-        }
-    }
-
-    /// Skips slots that have no candidate. The result is at most the first slot that is not
-    /// linked, and otherwise one whose link is a linked slot, though perhaps just out of reach.
-    ///
-    /// # Safety
-    ///
-    /// `slot` is linked.
-    #[inline(always)]
-    pub unsafe fn next_with_candidate<S: Simd>(&self, simd: S, mut slot: isize) -> isize {
-        loop {
-            // SAFETY: the links after the last one end the loop, and there is a vector of them.
-            let links = unsafe {
-                &*(&raw const (*self.tables.as_ptr()).links).cast::<i16>().offset(slot).cast()
-            };
-            let skipped = simd.first_above(links, (slot - REACH as isize) as i16);
-            if skipped < LANES {
-                return slot + skipped as isize;
-            }
-            slot += LANES as isize;
-        }
+    pub fn chains(&self) -> Chains<'_> {
+        Chains(self.tables)
     }
 
     /// Links the next stretch of `input`.
     ///
     /// # Safety
     ///
-    /// `input` is the same in each call, and has positions that are not linked.
+    /// `input` is the one whose length made the history, and has positions that are not linked.
     #[inline(always)]
     pub unsafe fn extend<S: Simd>(&mut self, simd: S, input: &Input<'_>) {
         if self.linked - self.base == KEPT + DROPPED {
-            // SAFETY: an input this long has every bucket, and every slot is linked.
+            // SAFETY: an input this long has every bucket, and every link and flag is written.
             unsafe { self.tables.assume_init_mut() }.slide();
             self.base += DROPPED;
         }
-        let (from, len) = (self.linked, input.bytes.len());
-        let to = len.min(from + STRETCH);
-        let mask = self.buckets as i16 - 1;
-        // SAFETY: `links` has room for whole stretches and a vector more. Each link first holds
-        // its position's hash, which is below `buckets`. A block is more than a vector's bytes.
+        let end = input.bytes.len().min(self.linked + STRETCH);
+        let slots = self.linked - self.base..end - self.base;
+        // SAFETY: the slots are a stretch or the input's last part of one, and each step's
+        // result is the next one's input.
         unsafe {
-            let heads = (&raw mut (*self.tables.as_mut_ptr()).heads).cast::<i16>();
+            self.hash(simd, input, slots.clone());
+            self.link(slots.clone());
+            self.flag(simd, slots);
+        }
+        self.linked = end;
+    }
+
+    /// Puts each slot's bucket in its link. The last vector's spare lanes get some bucket too:
+    /// they come after every position, so they are on no position's chain.
+    ///
+    /// # Safety
+    ///
+    /// `slots` start a stretch, and lie within it and within `input`.
+    #[inline(always)]
+    unsafe fn hash<S: Simd>(&mut self, simd: S, input: &Input<'_>, slots: Range<usize>) {
+        let mask = self.buckets as i16 - 1;
+        // SAFETY: a stretch is whole vectors, and a block is more than one vector's bytes.
+        unsafe {
             let links = (&raw mut (*self.tables.as_mut_ptr()).links).cast::<i16>();
-            let mut at = from;
-            while at < to {
-                let hashes = simd.stock_hashes(&*input.block(at).cast(), mask);
-                links.add(at - self.base).cast::<[i16; LANES]>().write(hashes);
-                at += LANES;
+            for slot in slots.clone().step_by(LANES) {
+                let hashes = simd.stock_hashes(&*input.block(self.base + slot).cast(), mask);
+                links.add(slot).cast::<[i16; LANES]>().write(hashes);
             }
             // Where fewer than four bytes are left, PostgreSQL hashes one.
-            for at in len.saturating_sub(HASHED - 1).max(from)..to {
-                let byte = *input.bytes.get_unchecked(at) as c_char;
-                links.add(at - self.base).write(i16::from(byte) & mask);
+            let window = input.bytes.get_unchecked(self.base..);
+            for slot in window.len().saturating_sub(HASHED - 1).max(slots.start)..slots.end {
+                links.add(slot).write(i16::from(*window.get_unchecked(slot) as c_char) & mask);
             }
-            // The last vector's spare lanes come after every real position, so they harm none.
-            for first in (from - self.base..to - self.base).step_by(LANES) {
-                for quad in 0..LANES / 4 {
-                    link_four(heads, links, first + 4 * quad);
+        }
+    }
+
+    /// Replaces the bucket in each link by that bucket's head, and makes the slot its head.
+    ///
+    /// # Safety
+    ///
+    /// `slots` have just been hashed.
+    #[inline(always)]
+    unsafe fn link(&mut self, slots: Range<usize>) {
+        let tables = self.tables.as_mut_ptr();
+        // SAFETY: every lane of the slots' vectors holds the index of an initialised head.
+        unsafe {
+            let heads = (&raw mut (*tables).heads).cast::<i16>();
+            for first in slots.step_by(LANES) {
+                let links = (&raw mut (*tables).links).cast::<i16>().add(first);
+                let (vector, first) = (links.cast::<[i16; LANES]>(), first as i16);
+                if *vector == [*links; LANES] {
+                    // Inside a run, each slot's link is the slot before it.
+                    let head = heads.add(*links as usize).replace(first + (LANES as i16 - 1));
+                    vector.write(RAMP.map(|lane| first - 1 + lane));
+                    links.write(head);
+                    continue;
+                }
+                for lane in [0, 4, 8, 12] {
+                    link_four(heads, links.add(lane), first + lane as i16);
                 }
             }
-            links.add(to - self.base).cast::<[i16; LANES]>().write([i16::MAX; LANES]);
         }
-        self.linked = to;
+    }
+
+    /// Flags the slots whose link is in reach.
+    ///
+    /// # Safety
+    ///
+    /// `slots` have just been linked.
+    #[inline(always)]
+    unsafe fn flag<S: Simd>(&mut self, simd: S, slots: Range<usize>) {
+        // SAFETY: the slots' vectors are written, and `flags` has a word more than their bits.
+        unsafe {
+            let tables = self.tables.as_mut_ptr();
+            let links = (&raw const (*tables).links).cast::<i16>();
+            let mut flags = (&raw mut (*tables).flags).cast::<[u8; 2]>();
+            for first in slots.step_by(LANES) {
+                let floor = first as i16 - REACH as i16;
+                flags.write(simd.above_ramp(&*links.add(first).cast(), floor).to_le_bytes());
+                flags = flags.add(1);
+            }
+            flags.write_bytes(0, 4);
+        }
     }
 }
 
-/// Replaces the hashes in four links by their buckets' heads, and makes their slots the heads.
-/// The links are stored as one word, because narrow stores are what limits this loop.
+/// A view of the links.
+#[derive(Clone, Copy)]
+pub(super) struct Chains<'a>(&'a MaybeUninit<Tables>);
+
+impl Chains<'_> {
+    /// The slot before `slot` in its bucket. It may be out of reach, and is negative only if so.
+    ///
+    /// # Safety
+    ///
+    /// `slot` is linked.
+    #[inline(always)]
+    pub unsafe fn link(self, slot: isize) -> isize {
+        // SAFETY: the caller's promise.
+        unsafe { (&raw const (*self.0.as_ptr()).links).cast::<i16>().offset(slot).read().into() }
+    }
+
+    /// A mask with bit `i` set where `slot + i` has a candidate. It covers [`LOOKAHEAD`] slots or
+    /// more, and says nothing of those that are not linked.
+    ///
+    /// # Safety
+    ///
+    /// `slot` is in the newest stretch.
+    #[inline(always)]
+    pub unsafe fn with_candidates(self, slot: isize) -> u64 {
+        let bit = slot as usize % STRETCH;
+        // SAFETY: the stretch's flags are written, and a word of zeros after them.
+        let flags = unsafe {
+            (&raw const (*self.0.as_ptr()).flags).cast::<u8>().add(bit / 8).cast::<[u8; 8]>().read()
+        };
+        u64::from_le_bytes(flags) >> (bit % 8)
+    }
+}
+
+/// Links four slots from `first` on. Their links are stored as one word, because narrow stores are
+/// what limits the loop.
 ///
 /// # Safety
 ///
-/// The four links from `first` on hold the indices of initialised heads.
+/// Their four `links` hold the indices of initialised heads.
 #[inline(always)]
-unsafe fn link_four(heads: *mut i16, links: *mut i16, first: usize) {
+unsafe fn link_four(heads: *mut i16, links: *mut i16, first: i16) {
     let mut word = 0;
     // SAFETY: the caller's promise.
     unsafe {
         for lane in 0..4 {
-            let bucket = links.add(first + lane).read() as u16;
-            let head = heads.add(bucket.into()).replace((first + lane) as i16) as u16;
-            word |= u64::from(head) << (16 * if cfg!(target_endian = "big") { 3 - lane } else { lane });
+            let bucket = links.add(lane).read() as u16;
+            let head = heads.add(bucket.into()).replace(first + lane as i16) as u16;
+            word |=
+                u64::from(head) << (16 * if cfg!(target_endian = "big") { 3 - lane } else { lane });
         }
-        links.add(first).cast::<u64>().write_unaligned(word);
+        links.cast::<u64>().write_unaligned(word);
     }
 }
 

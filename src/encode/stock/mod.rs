@@ -1,23 +1,23 @@
 //! Level `stock`: the matches that PostgreSQL's compressor chooses, found faster.
 //!
-//! The parse is greedy. The [`history`] links a stretch of the input ahead of it, the parse skips
-//! the positions that have no candidate, and a [`search`] runs at each of the others.
+//! The input is taken a stretch at a time. The [`history`] links its positions, the [`parse`] runs
+//! a [`search`] at those that have a candidate, and the matches then go to the emitter.
 
 mod history;
 mod input;
+mod parse;
 mod schedule;
 mod search;
 
 use super::Job;
-use super::emit::{Emitter, Match, Refused, Stage};
+use super::emit::{Emitter, Refused, Stage};
 use crate::Backend;
-use crate::format::MIN_MATCH;
 use crate::simd::{Kernel, Simd};
 use core::mem::MaybeUninit;
 use history::History;
 use input::Input;
+use parse::Parse;
 use schedule::Schedule;
-use search::{Best, Search};
 
 pub(super) fn compress(backend: Backend, job: Job<'_>) -> Result<usize, Refused> {
     backend.run(Stock(job))
@@ -31,86 +31,43 @@ impl Kernel for Stock<'_> {
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
         let Job { src, out, limits } = self.0;
-        let (mut tables, mut stage) = (MaybeUninit::uninit(), Stage::uninit());
-        let mut parse = Parse {
-            simd,
-            input: &Input::new(src),
-            schedule: &Schedule::new(&limits),
-            history: History::new(&mut tables, src.len()),
-            emitter: Emitter::new(&mut stage, out),
-            literals: 0,
-            at: 0,
-        };
-        while parse.at < src.len() {
-            let mut stop = usize::MAX;
-            if parse.literals == 0 {
-                stop = limits.first_match_before;
-                if parse.at >= stop {
-                    return Err(Refused);
-                }
+        let (mut tables, mut stage, mut spare) = (MaybeUninit::uninit(), Stage::uninit(), None);
+        let matches = &mut [MaybeUninit::uninit(); _];
+        let (input, schedule) = (&Input::new(src), Schedule::of(&limits, &mut spare));
+        let mut history = History::new(&mut tables, src.len());
+        let mut emitter = Emitter::new(&mut stage, out);
+        // The first position that is not written, and the first that is not searched.
+        let (mut written, mut at) = (0, 0);
+        while at < src.len() {
+            let deadline = if written == 0 { limits.first_match_before } else { usize::MAX };
+            if at >= deadline {
+                return Err(Refused);
             }
-            // SAFETY: `at` is in the input, and each parse stops within what is linked.
-            unsafe {
-                while parse.at >= parse.history.linked() {
-                    parse.history.extend(simd, parse.input);
-                }
-                let (stop, tail) = (stop.min(parse.history.linked()), parse.input.tail());
-                if parse.at < tail {
-                    parse.until::<false>(stop.min(tail))?;
-                } else {
-                    parse.until::<true>(stop)?;
-                }
+            while at >= history.linked() {
+                // SAFETY: `at` is a position of the input.
+                unsafe { history.extend(simd, input) };
             }
-        }
-        parse.emitter.finish(src, parse.literals)
-    }
-}
 
-struct Parse<'a, S> {
-    simd: S,
-    input: &'a Input<'a>,
-    schedule: &'a Schedule,
-    history: History<'a>,
-    emitter: Emitter<'a>,
-    /// The first position that is not yet written.
-    literals: usize,
-    /// The next position to search at.
-    at: usize,
-}
+            let (base, chains) = (history.base(), history.chains());
+            let window = src.get(base..).unwrap_or_default();
+            let end = deadline.min(history.linked());
+            let until = |end: usize| (at - base) as isize..(end - base) as isize;
+            let (found, next) = if at < input.tail() {
+                let slots = until(end.min(input.tail()));
+                simd.run(Parse::<false> { input, chains, schedule, window, slots, matches })
+            } else {
+                let slots = until(end);
+                simd.run(Parse::<true> { input, chains, schedule, window, slots, matches })
+            };
 
-impl<S: Simd> Parse<'_, S> {
-    /// Writes each match that starts before `stop`.
-    ///
-    /// # Safety
-    ///
-    /// The positions before `stop` are linked. Those from `self.at` on are all in the input's tail
-    /// if `TAIL`, and all before it if not.
-    #[inline(always)]
-    unsafe fn until<const TAIL: bool>(&mut self, stop: usize) -> Result<(), Refused> {
-        let Self { simd, input, schedule, ref history, .. } = *self;
-        let base = history.base();
-        let (mut slot, stop) = ((self.at - base) as isize, (stop - base) as isize);
-        // SAFETY: each slot before `stop` is linked and in the input, as `base` is.
-        unsafe {
-            let window = input.bytes.get_unchecked(base..);
-            while slot < stop {
-                slot = history.next_with_candidate(simd, slot);
-                if slot >= stop {
-                    break;
-                }
-                let best = Search::<S, TAIL> { simd, input, history, schedule, window, slot }.run();
-                if best < Best::least(MIN_MATCH) {
-                    slot += 1;
-                    continue;
-                }
-                let at = base + slot as usize;
-                let found = Match { offset: (slot - best.slot()) as usize, len: best.len() };
-                self.emitter.sequence(input.bytes, self.literals, at, found)?;
-                self.literals = at + found.len;
-                slot += found.len as isize;
+            for found in found {
+                let (start, found) = (base + found.slot as usize, found.to_match());
+                // SAFETY: the matches are in order, and within the input.
+                unsafe { emitter.sequence(src, written, start, found)? };
+                written = start + found.len;
             }
+            at = base + next;
         }
-        self.at = base + slot as usize;
-        Ok(())
+        emitter.finish(src, written)
     }
 }

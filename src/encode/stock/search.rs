@@ -1,16 +1,16 @@
 //! The search at one position: the match that PostgreSQL's walk of the chain would end with.
 
-use super::history::{History, REACH};
+use super::history::{Chains, REACH};
 use super::input::Input;
 use super::schedule::{MIN_STEPS, Schedule};
 use crate::format::MAX_MATCH;
 use crate::simd::stock_hash::HASHED;
-use crate::simd::{BLOCK, Simd};
+use crate::simd::{BLOCK, Kernel, Simd};
 use core::hint::{cold_path, select_unpredictable};
 
 /// A match's length and slot in one word. The greater is the longer, or the newer of two as long.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Best(u32);
+pub(super) struct Best(usize);
 
 impl Best {
     pub const NONE: Best = Best(0);
@@ -18,18 +18,29 @@ impl Best {
     /// The least match of `len` bytes.
     #[inline(always)]
     pub const fn least(len: usize) -> Self {
-        Self((len as u32) << 16)
+        Self(len << 16)
     }
 
+    /// The better of this match and one of `len` bytes with `slot`.
     #[inline(always)]
     fn or(self, len: usize, slot: isize) -> Self {
-        let other = Self(Self::least(len).0 + slot as u32);
+        let other = Self(Self::least(len).0 + slot as usize);
         select_unpredictable(other.0 > self.0, other, self)
     }
 
     #[inline(always)]
+    pub fn to_bits(self) -> u32 {
+        self.0 as u32
+    }
+
+    #[inline(always)]
+    pub fn from_bits(bits: u32) -> Self {
+        Self(bits as usize)
+    }
+
+    #[inline(always)]
     pub fn len(self) -> usize {
-        (self.0 >> 16) as usize
+        self.0 >> 16
     }
 
     #[inline(always)]
@@ -39,14 +50,28 @@ impl Best {
 }
 
 /// The search at `slot`. `TAIL` says that less than a block of input is left there.
+#[derive(Clone, Copy)]
 pub(super) struct Search<'a, S, const TAIL: bool> {
     pub simd: S,
     pub input: &'a Input<'a>,
-    pub history: &'a History<'a>,
+    pub chains: Chains<'a>,
     pub schedule: &'a Schedule,
     /// The input from slot 0 on.
     pub window: &'a [u8],
     pub slot: isize,
+}
+
+/// [`Search::at_floor`] in a function of its own, which leaves the registers to the common case.
+struct AtFloor<'a, S, const TAIL: bool>(Search<'a, S, TAIL>, Best, isize);
+
+impl<S: Simd, const TAIL: bool> Kernel for AtFloor<'_, S, TAIL> {
+    type Output = Best;
+
+    #[inline(always)]
+    fn run<T: Simd>(self, _: T) -> Best {
+        // SAFETY: only `Search::run` makes one, with a candidate in reach.
+        unsafe { self.0.at_floor(self.1, self.2) }
+    }
 }
 
 impl<S: Simd, const TAIL: bool> Search<'_, S, TAIL> {
@@ -54,32 +79,75 @@ impl<S: Simd, const TAIL: bool> Search<'_, S, TAIL> {
     ///
     /// # Safety
     ///
-    /// The slot is linked, and `TAIL` is true of it.
+    /// The slot has a candidate, and `TAIL` is true of it.
     #[inline(always)]
-    pub unsafe fn run(&self) -> Best {
-        let (mut best, mut good) = (Best::NONE, self.schedule.steps());
-        // SAFETY: a link in reach is a linked slot. Any match reaches the schedule's last step.
+    pub unsafe fn run(self) -> Best {
+        let (mut best, mut step) = (Best::NONE, self.schedule.steps.as_ptr());
+        // SAFETY: a link in reach is a linked slot. Any match sounds the alarm of the last step.
         unsafe {
-            let mut candidate = self.history.link(self.slot);
-            while self.reaches(candidate) {
-                best = best.or(self.len_at(candidate), candidate);
-                if best.0 >= (*good).0 {
-                    if *good == Best::NONE && best < self.schedule.floor() {
-                        cold_path();
-                        return self.at_floor(best, candidate);
+            let mut candidate = self.chains.link(self.slot);
+            loop {
+                let len = self.prefix(candidate);
+                best = best.or(len, candidate);
+                // One test stands for both rare cases: a whole block, and a good enough match.
+                if best.0 >= (*step).alarm.0 {
+                    cold_path();
+                    if len == BLOCK {
+                        best = best.or(self.extend(candidate), candidate);
                     }
-                    break;
+                    if best.0 >= (*step).good.0 {
+                        if best.0 < self.schedule.floor.0 {
+                            cold_path();
+                            return self.simd.run(AtFloor(self, best, candidate));
+                        }
+                        return best;
+                    }
                 }
-                good = good.add(1);
-                candidate = self.history.link(candidate);
+                (candidate, step) = (self.chains.link(candidate), step.add(1));
+                if !self.reaches(candidate) {
+                    return best;
+                }
             }
         }
-        best
     }
 
     #[inline(always)]
     fn reaches(&self, candidate: isize) -> bool {
         candidate > self.slot - REACH as isize
+    }
+
+    /// The length of the match with `candidate`, up to a block.
+    ///
+    /// # Safety
+    ///
+    /// `0 <= candidate < self.slot`.
+    #[inline(always)]
+    unsafe fn prefix(&self, candidate: isize) -> usize {
+        let (slot, candidate) = (self.slot as usize, candidate as usize);
+        // SAFETY: outside the tail a block is readable at the slot, and so at each earlier one.
+        unsafe {
+            if TAIL {
+                let base = self.input.bytes.len() - self.window.len();
+                let (here, there) =
+                    (self.input.block(base + slot), self.input.block(base + candidate));
+                self.simd.common_prefix(here, there).min(self.window.len() - slot)
+            } else {
+                let window = self.window.as_ptr();
+                self.simd.common_prefix(window.add(slot), window.add(candidate))
+            }
+        }
+    }
+
+    /// The length of the match with `candidate`.
+    ///
+    /// # Safety
+    ///
+    /// Its prefix is a whole block.
+    #[inline(always)]
+    unsafe fn extend(&self, candidate: isize) -> usize {
+        let (after, offset) = (self.slot as usize + BLOCK, (self.slot - candidate) as usize);
+        // SAFETY: the block is input.
+        (BLOCK + unsafe { self.simd.match_len(self.window, after, offset) }).min(MAX_MATCH)
     }
 
     /// The length of the match with `candidate`.
@@ -89,23 +157,12 @@ impl<S: Simd, const TAIL: bool> Search<'_, S, TAIL> {
     /// `0 <= candidate < self.slot`.
     #[inline(always)]
     unsafe fn len_at(&self, candidate: isize) -> usize {
-        let (slot, candidate) = (self.slot as usize, candidate as usize);
-        // SAFETY: outside the tail a block is readable at the slot, and so at each earlier one.
+        // SAFETY: the caller's promise.
         unsafe {
-            if TAIL {
-                let base = self.history.base();
-                let (here, there) =
-                    (self.input.block(base + slot), self.input.block(base + candidate));
-                return self.simd.common_prefix(here, there).min(self.window.len() - slot);
+            match self.prefix(candidate) {
+                BLOCK => self.extend(candidate),
+                len => len,
             }
-            let window = self.window.as_ptr();
-            let equal = self.simd.equal_mask(window.add(slot), window.add(candidate));
-            if equal == u32::MAX {
-                cold_path();
-                let more = self.simd.match_len(self.window, slot + BLOCK, slot - candidate);
-                return (BLOCK + more).min(MAX_MATCH);
-            }
-            equal.trailing_ones() as usize
         }
     }
 
@@ -118,14 +175,14 @@ impl<S: Simd, const TAIL: bool> Search<'_, S, TAIL> {
     unsafe fn at_floor(&self, mut best: Best, mut candidate: isize) -> Best {
         // SAFETY: a link in reach is a linked slot.
         unsafe {
-            // A block of the scan costs about as much as one candidate.
+            // A block of the scan costs about half as much as a candidate.
             let dense = self.slot - candidate < (MIN_STEPS * 2 * BLOCK) as isize;
             let room = self.window.len() - self.slot as usize;
-            if !TAIL && dense && room >= self.schedule.floor().len().max(HASHED) + BLOCK {
+            if !TAIL && dense && room >= self.schedule.floor.len().max(HASHED) + BLOCK {
                 return self.scan(best, candidate);
             }
-            while best < self.schedule.floor() {
-                candidate = self.history.link(candidate);
+            while best < self.schedule.floor {
+                candidate = self.chains.link(candidate);
                 if !self.reaches(candidate) {
                     break;
                 }
@@ -135,7 +192,7 @@ impl<S: Simd, const TAIL: bool> Search<'_, S, TAIL> {
         best
     }
 
-    /// Searches the bytes before `candidate` a block at a time, without the chain.
+    /// Searches the slots before `candidate` a block at a time, without the chain.
     ///
     /// Four equal bytes have equal hashes, so each match that long is on the chain, and no shorter
     /// one on the chain has three. Candidates that lose have no effect once the good length rests.
@@ -176,7 +233,7 @@ impl<S: Simd, const TAIL: bool> Search<'_, S, TAIL> {
                         let len = self.len_at(candidate);
                         if len > last {
                             (best, end) = (best.or(len, candidate), candidate);
-                            if best >= self.schedule.floor() {
+                            if best >= self.schedule.floor {
                                 return best;
                             }
                             continue 'longer;

@@ -1,0 +1,78 @@
+//! The greedy parse of one stretch.
+
+use super::history::{Chains, LOOKAHEAD, STRETCH};
+use super::input::Input;
+use super::schedule::Schedule;
+use super::search::{Best, Search};
+use crate::encode::emit::Match;
+use crate::format::MIN_MATCH;
+use crate::simd::{Kernel, Simd};
+use core::mem::MaybeUninit;
+use core::ops::Range;
+
+/// A match, and the slot that it starts at.
+#[derive(Clone, Copy)]
+pub(super) struct Found {
+    pub slot: u32,
+    best: u32,
+}
+
+impl Found {
+    #[inline(always)]
+    pub fn to_match(self) -> Match {
+        let best = Best::from_bits(self.best);
+        Match { offset: self.slot as usize - best.slot() as usize, len: best.len() }
+    }
+}
+
+/// Room for the matches that start in one stretch.
+pub(super) type Matches = [MaybeUninit<Found>; STRETCH.div_ceil(MIN_MATCH)];
+
+/// Finds the matches that start in `slots`, and the slot at which to go on.
+///
+/// It is a kernel of its own, and writes nothing out, so that the search has all the registers.
+pub(super) struct Parse<'a, const TAIL: bool> {
+    pub input: &'a Input<'a>,
+    pub chains: Chains<'a>,
+    pub schedule: &'a Schedule,
+    /// The input from slot 0 on.
+    pub window: &'a [u8],
+    /// Linked slots of the newest stretch: all in the input's tail if `TAIL`, and none if not.
+    pub slots: Range<isize>,
+    pub matches: &'a mut Matches,
+}
+
+impl<'a, const TAIL: bool> Kernel for Parse<'a, TAIL> {
+    type Output = (&'a [Found], usize);
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> Self::Output {
+        let Self { input, chains, schedule, window, slots, matches } = self;
+        let (mut slot, mut count) = (slots.start, 0);
+        // SAFETY: the slots are as `Parse` says, and each match takes three of them or more.
+        unsafe {
+            'slots: while slot < slots.end {
+                let (first, mut flags) = (slot, chains.with_candidates(slot));
+                let end = slots.end.min(first + LOOKAHEAD);
+                let best = loop {
+                    slot = first + flags.trailing_zeros() as isize;
+                    if slot >= end {
+                        slot = end;
+                        continue 'slots;
+                    }
+                    let search = Search::<S, TAIL> { simd, input, chains, schedule, window, slot };
+                    let best = search.run();
+                    if best >= Best::least(MIN_MATCH) {
+                        break best;
+                    }
+                    flags &= flags - 1;
+                };
+                let found = Found { slot: slot as u32, best: best.to_bits() };
+                matches.get_unchecked_mut(count).write(found);
+                count += 1;
+                slot += best.len() as isize;
+            }
+            (core::slice::from_raw_parts(matches.as_ptr().cast(), count), slot as usize)
+        }
+    }
+}
