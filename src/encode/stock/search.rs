@@ -177,8 +177,9 @@ impl<S: Simd, const TAIL: bool> Search<'_, S, TAIL> {
         unsafe {
             // A block of the scan costs about half as much as a candidate.
             let dense = self.slot - candidate < (MIN_STEPS * 2 * BLOCK) as isize;
-            let room = self.window.len() - self.slot as usize;
-            if !TAIL && dense && room >= self.schedule.floor.len().max(HASHED) + BLOCK {
+            let (floor, room) = (self.schedule.floor.len(), self.window.len() - self.slot as usize);
+            // Below four bytes, a mere collision can reach the floor and end the search.
+            if !TAIL && dense && floor >= HASHED && room >= floor + BLOCK {
                 return self.scan(best, candidate);
             }
             while best < self.schedule.floor {
@@ -200,8 +201,8 @@ impl<S: Simd, const TAIL: bool> Search<'_, S, TAIL> {
     ///
     /// # Safety
     ///
-    /// As for [`Self::at_floor`], outside the tail, with `best` below the floor, and a block more
-    /// than the floor's length of input left.
+    /// As for [`Self::at_floor`], outside the tail, with `best` below the floor, a floor of four
+    /// bytes or more, and a block more than that of input left.
     #[inline(always)]
     unsafe fn scan(&self, mut best: Best, candidate: isize) -> Best {
         let oldest = (self.slot - REACH as isize + 1).max(0);
