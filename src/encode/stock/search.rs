@@ -6,7 +6,7 @@ use super::schedule::{MIN_STEPS, Schedule};
 use crate::format::MAX_MATCH;
 use crate::simd::stock_hash::HASHED;
 use crate::simd::{BLOCK, Kernel, Simd};
-use core::hint::{cold_path, select_unpredictable};
+use core::hint::select_unpredictable;
 
 /// A match's length and slot in one word. The greater is the longer, or the newer of two as long.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -247,3 +247,8 @@ impl<S: Simd, const TAIL: bool> Search<'_, S, TAIL> {
         }
     }
 }
+
+/// Marks its caller's branch as rare.
+#[cold]
+#[inline]
+fn cold_path() {}
