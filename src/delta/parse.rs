@@ -21,6 +21,9 @@ const CONVINCING_COPY: usize = 128;
 const FIRST_REVIEW: usize = 48;
 /// The gap between failed searches grows fast up to this, then by a sixteenth of the bytes passed.
 const LONG_GAP: usize = 128;
+/// Beside the indexing of a base this long, searches cost little. And as the table fills, each one
+/// is likelier to miss.
+const LONG_BASE: usize = 4096;
 /// A patch ends for another search after this many bytes, or four times the bytes passed.
 const FIRST_PATCH: usize = 128;
 
@@ -54,7 +57,7 @@ impl Kernel for Script<'_> {
             },
             out: Writer::new(dst, base.len(), target)?,
             index: Index::new(&mut slots),
-            pace: Pace::new(capacity),
+            pace: Pace::new(capacity, base.len()),
         };
         if prefix > 0 {
             parser.copy(Match::in_base(0, prefix, 0))?;
@@ -75,19 +78,19 @@ struct Pace {
     room_at_review: usize,
     /// How many bytes of script are written between reviews.
     patience: usize,
-    /// A search has found a fair match, so more are likely.
-    is_fruitful: bool,
+    /// Searches are closer together: one has found a fair match, or the base is long.
+    is_eager: bool,
 }
 
 impl Pace {
     #[inline(always)]
-    fn new(room: usize) -> Self {
+    fn new(room: usize, base_len: usize) -> Self {
         Self {
             matched_to: 0,
             next_search: 0,
             room_at_review: room,
             patience: FIRST_REVIEW,
-            is_fruitful: false,
+            is_eager: base_len >= LONG_BASE,
         }
     }
 
@@ -104,7 +107,7 @@ impl Pace {
     #[inline(always)]
     fn search_failed(&mut self, at: usize) {
         let passed = at - self.matched_to;
-        let gap = if self.is_fruitful { passed / 4 } else { passed.max(2 * KEY) };
+        let gap = if self.is_eager { passed / 4 } else { passed.max(2 * KEY) };
         self.next_search = at + gap.max(KEY).min(LONG_GAP + passed / 16);
     }
 
@@ -179,7 +182,7 @@ impl<S: Simd> Parser<'_, S> {
         let found = self.rows.search(&mut self.index, at, window, review);
         match found.len {
             0 => self.pace.search_failed(at),
-            len => self.pace.is_fruitful |= len >= 2 * KEY,
+            len => self.pace.is_eager |= len >= 2 * KEY,
         }
         found
     }

@@ -9,6 +9,8 @@ pub type Update = (Vec<u8>, Vec<u8>);
 /// What the tiny fields of a row hold.
 #[derive(Clone, Copy, Debug)]
 pub enum Fields {
+    /// `int4` below a million, which a change negates: all four bytes differ.
+    Negated,
     /// `int4` below 1000, each with its own value.
     Integers,
     /// `int4`, with one value in all the old fields and another in the changed ones.
@@ -19,7 +21,8 @@ pub enum Fields {
 
 impl Fields {
     /// Every kind.
-    pub const ALL: [Fields; 3] = [Fields::Integers, Fields::Uniform, Fields::Words];
+    pub const ALL: [Fields; 4] =
+        [Fields::Negated, Fields::Integers, Fields::Uniform, Fields::Words];
 }
 
 /// One kind of UPDATE.
@@ -74,9 +77,13 @@ pub enum Edit {
 /// A row of `count` tiny fields, and the row after `edit(i)` is done to each.
 pub fn fields(rng: &mut SmallRng, kind: Fields, count: usize, edit: fn(usize) -> Edit) -> Update {
     let uniform = rng.random_range(0..1000u32);
-    let mut value = |age: u32| match kind {
+    let mut value = |old: Option<&[u8]>| match kind {
+        Fields::Negated => match old.and_then(|old| old.first_chunk()) {
+            Some(&old) => (-i32::from_le_bytes(old)).to_le_bytes().to_vec(),
+            None => rng.random_range(1..1_000_000i32).to_le_bytes().to_vec(),
+        },
         Fields::Integers => rng.random_range(0..1000u32).to_le_bytes().to_vec(),
-        Fields::Uniform => (uniform + age).to_le_bytes().to_vec(),
+        Fields::Uniform => (uniform + u32::from(old.is_some())).to_le_bytes().to_vec(),
         Fields::Words => {
             let len = rng.random_range(2..=6);
             [vec![(len as u8 + 1) << 1 | 1], letters(rng, len)].concat()
@@ -84,10 +91,10 @@ pub fn fields(rng: &mut SmallRng, kind: Fields, count: usize, edit: fn(usize) ->
     };
     let (mut old, mut new) = (Vec::new(), Vec::new());
     for i in 0..count {
-        let before = value(0);
+        let before = value(None);
         match edit(i) {
             Edit::Keep => new.extend(&before),
-            Edit::Change => new.extend(value(1)),
+            Edit::Change => new.extend(value(Some(&before))),
             Edit::Null => {}
         }
         old.extend(before);

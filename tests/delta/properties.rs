@@ -1,21 +1,11 @@
 //! What holds for every pair of rows.
 
-use crate::rows::{changed_span, pair, rng};
+use crate::rows::{changed_span, for_pairs, noise, rng};
 use crate::spec;
 use pglzx::Backend;
-use pglzx::delta::{self, EncodeError, Encoder, MAX_LEN};
+use pglzx::delta::{self, DecodeError, EncodeError, Encoder, MAX_LEN};
+use pglzx_testkit::guard::{Guarded, Side};
 use rand::Rng;
-
-/// Calls `check` with seeded pairs, most of them short.
-fn for_pairs(seed: u64, mut check: impl FnMut(&[u8], &[u8])) {
-    let rng = &mut rng(seed);
-    for (count, most) in [(4000, 80), (3000, 600), (400, 8192), (30, MAX_LEN)] {
-        for _ in 0..count {
-            let (base, target) = pair(rng, most);
-            check(&base, &target);
-        }
-    }
-}
 
 #[test]
 fn both_decoders_restore_the_target() {
@@ -54,4 +44,56 @@ fn the_buffer_decides_only_whether_the_delta_is_returned() {
             assert_eq!(result, Err(EncodeError::DoesNotFit));
         }
     });
+}
+
+#[test]
+fn buffers_need_no_slack() {
+    let rng = &mut rng(40);
+    for_pairs(4, |base, target| {
+        let delta = delta::encode(base, target).unwrap();
+        for side in Side::BOTH {
+            let (base, target) = (Guarded::copy(base, side), Guarded::copy(target, side));
+            for backend in Backend::available() {
+                let encoder = Encoder::new().backend(backend);
+                let mut short = Guarded::filled(rng.random_range(0..delta.len()), 0, side);
+                assert!(encoder.encode_into(&base, &target, &mut short).is_err());
+                let mut exact = Guarded::filled(delta.len(), 0, side);
+                assert_eq!(encoder.encode_into(&base, &target, &mut exact), Ok(delta.len()));
+            }
+            let mut dst = Guarded::filled(target.len(), rng.random(), side);
+            let result = delta::decode_into(&base, &Guarded::copy(&delta, side), &mut dst);
+            assert_eq!((result, &*dst), (Ok(target.len()), &*target));
+        }
+    });
+}
+
+#[test]
+fn the_decoder_writes_the_target_and_nothing_more() {
+    for_pairs(5, |base, target| {
+        let (delta, needed) = (delta::encode(base, target).unwrap(), target.len());
+        let mut dst = vec![0xa5; needed + 64];
+        assert_eq!(delta::decode_into(base, &delta, &mut dst), Ok(needed));
+        assert_eq!(dst, [target, &[0xa5; 64]].concat());
+        if needed > 0 {
+            let result = delta::decode_into(base, &delta, &mut dst[..needed - 1]);
+            assert_eq!(result, Err(DecodeError::OutputTooSmall { needed }));
+        }
+    });
+}
+
+#[test]
+fn input_over_the_limit_is_refused() {
+    let long = noise(&mut rng(6), MAX_LEN + 1);
+    let mut dst = vec![0; 2 * MAX_LEN];
+    for (base, target) in [(&long[..], &long[1..]), (&long[1..], &long), (&[], &long), (&long, &[])]
+    {
+        for encoder in [Encoder::new(), Encoder::new().checked(true)] {
+            let refusal = EncodeError::TooLarge { len: MAX_LEN + 1 };
+            assert_eq!(encoder.encode(base, target), Err(refusal));
+            assert_eq!(encoder.encode_into(base, target, &mut dst), Err(refusal));
+        }
+    }
+    // A splice keeps lengths modulo 2^16, which must not let a longer base through.
+    let delta = delta::encode(b"", b"new").unwrap();
+    assert_eq!(delta::decode(&long, &delta), Err(DecodeError::LengthMismatch));
 }

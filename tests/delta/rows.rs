@@ -72,3 +72,14 @@ pub fn changed_span(base: &[u8], target: &[u8]) -> usize {
     let (old, new) = (base[prefix..].iter().rev(), target[prefix..].iter().rev());
     target.len() - prefix - old.zip(new).take_while(|(a, b)| a == b).count()
 }
+
+/// Calls `check` with seeded pairs, most of them short.
+pub fn for_pairs(seed: u64, mut check: impl FnMut(&[u8], &[u8])) {
+    let rng = &mut rng(seed);
+    for (count, most) in [(4000, 80), (3000, 600), (400, 8192), (30, MAX_LEN)] {
+        for _ in 0..count {
+            let (base, target) = pair(rng, most);
+            check(&base, &target);
+        }
+    }
+}
