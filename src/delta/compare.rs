@@ -1,31 +1,8 @@
 //! Comparisons of two slices, a block at a time, that read nothing outside either.
 
-use crate::simd::{BLOCK, Kernel, Simd};
+use crate::simd::{BLOCK, Simd};
 
 const WORD: usize = 8;
-
-/// Runs `body`, which must be `#[inline(always)]`, in a function of its own that has the backend's
-/// instructions. Inlined into one, the parser's loops spill each other's registers.
-#[inline(always)]
-pub(super) fn outlined<S: Simd, T>(simd: S, body: impl FnOnce() -> T) -> T {
-    struct Call<F>(F);
-    impl<T, F: FnOnce() -> T> Kernel for Call<F> {
-        type Output = T;
-
-        #[inline(always)]
-        fn run<S: Simd>(self, _: S) -> T {
-            self.0()
-        }
-    }
-    run_apart(simd, Call(body))
-}
-
-/// Runs a kernel from within another. The compiler would merge two functions that have the same
-/// instructions enabled, frames and all; this one has none, and keeps them apart.
-#[inline(never)]
-pub(super) fn run_apart<S: Simd, K: Kernel>(simd: S, kernel: K) -> K::Output {
-    simd.run(kernel)
-}
 
 /// A mask with bit `i` set where `a[i] == b[i]`.
 #[inline(always)]

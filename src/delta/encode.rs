@@ -1,8 +1,9 @@
 //! The encoder's API, and its choice between a splice and a script.
 
 use super::checksum::checksum;
-use super::compare::{Window, common_prefix, common_suffix, run_apart};
+use super::compare::{Window, common_prefix, common_suffix};
 use super::format::{CHECKED_HEADER, Splice, TAG_CHECKED};
+use super::outline::run_apart;
 use super::parse::Script;
 use super::search::SHORT_SPAN;
 use super::writer::{Full, put};

@@ -34,6 +34,7 @@ mod encode;
 mod error;
 mod format;
 mod index;
+mod outline;
 mod parse;
 mod search;
 mod writer;

@@ -6,9 +6,10 @@
 //! No choice depends on the size of the output buffer, so a buffer decides only whether the
 //! script is returned, never what it is.
 
-use super::compare::{Window, outlined};
+use super::compare::Window;
 use super::format::{MIN_LENGTH, Op};
 use super::index::{Index, KEY, Slots};
+use super::outline::outlined;
 use super::search::{Match, Rows};
 use super::writer::{Full, Writer};
 use crate::simd::{BLOCK, Kernel, Simd};
@@ -143,17 +144,9 @@ impl<S: Simd> Parser<'_, S> {
             at = if found.len > 0 {
                 self.copy(found)?
             } else if speckled {
-                outlined(
-                    simd,
-                    #[inline(always)]
-                    || self.patch(at, window),
-                )?
+                outlined!(simd, self.patch(at, window))?
             } else {
-                outlined(
-                    simd,
-                    #[inline(always)]
-                    || self.skip(at),
-                )?
+                outlined!(simd, self.skip(at))?
             };
         }
         Ok(())

@@ -3,11 +3,10 @@
 //! There are three places to look, in order of cost: where the rows' ends line up, in the next 64
 //! bytes of the base, and in a hash table, which is built when it is first asked.
 
-use super::compare::{
-    Haystack, Window, block_mask, common_prefix, common_suffix, find_four, outlined,
-};
+use super::compare::{Haystack, Window, block_mask, common_prefix, common_suffix, find_four};
 use super::format::{Op, number_len, zigzag};
 use super::index::{Index, KEY, Place};
+use super::outline::outlined;
 use crate::simd::{BLOCK, Simd};
 
 /// So few new bytes are not worth the indexing of a base, unless that is short too.
@@ -109,21 +108,13 @@ impl<S: Simd> Rows<'_, S> {
         if best.found.len < GOOD_MATCH
             && at == self.done
             && margin == 0
-            && let Some((at, from)) = outlined(
-                self.simd,
-                #[inline(always)]
-                move || self.seed_nearby(at),
-            )
+            && let Some((at, from)) = outlined!(self.simd, self.seed_nearby(at))
         {
             let found = self.extend(at, Place { at: from, in_target: false });
             self.consider(&mut best, found);
         }
         if best.found.len == 0 || (thorough && best.found.len < GOOD_MATCH) {
-            outlined(
-                self.simd,
-                #[inline(always)]
-                || self.consider_table(&mut best, index),
-            );
+            outlined!(self.simd, self.consider_table(&mut best, index));
         }
         best.found
     }
@@ -228,11 +219,7 @@ impl<S: Simd> Rows<'_, S> {
         let seen = Window { len: (end - best.at).min(BLOCK), ..best.window }.changed();
         let before = found.start.saturating_sub(best.at).min(BLOCK);
         (u64::from(seen) >> before).count_ones() as usize > cost
-            || outlined(
-                self.simd,
-                #[inline(always)]
-                move || self.differs_in_more(found.start, end, cost),
-            )
+            || outlined!(self.simd, self.differs_in_more(found.start, end, cost))
     }
 
     /// Whether more than `most` bytes from `at` to `end` differ from those that line up with them.
