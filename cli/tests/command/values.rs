@@ -127,16 +127,18 @@ fn salvage_writes_what_comes_before_the_damage() {
     let (sandbox, value) = (Sandbox::new(), prose(100));
     for datum in datums(&value) {
         let half = datum.len() / 2;
-        let zeroed = [&datum[..half], &vec![0xff; datum.len() - half]].concat();
+        let overwritten = [&datum[..half], &vec![0xff; datum.len() - half]].concat();
         let extended = [&datum[..], b"more"].concat();
-        for input in [&datum[..half], &datum[4..half], &zeroed, &zeroed[4..], &extended] {
+        for input in [&datum[..half], &datum[4..half], &overwritten, &overwritten[4..], &extended] {
             sandbox.write("in", input);
             assert!(sandbox.fails("pglzx decompress -c in", &["at byte", "--salvage"]).is_empty());
             sandbox.fails("pglzx decompress --salvage in -fo out", &["wrote the"]);
             let saved = sandbox.read("out");
             let sound =
                 saved.iter().zip(&value).take_while(|(ours, theirs)| ours == theirs).count();
-            assert!(sound > value.len() / 3 && (sound == saved.len() || input.contains(&0xff)));
+            assert!(sound > value.len() / 3);
+            // Overwritten bytes can pass for literals until a match gives them away.
+            assert!(sound == saved.len() || input.ends_with(&[0xff; 4]));
         }
         sandbox.write("in", datum);
         assert_eq!(sandbox.ok("pglzx decompress --salvage -c in"), value);

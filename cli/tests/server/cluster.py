@@ -54,11 +54,15 @@ class Cluster:
     def wal(self) -> Path:
         return self.data / "pg_wal"
 
+    @property
+    def sockets(self) -> Path:
+        return make_folder(self.data.with_suffix(".sockets"))
+
     def tool(self, name: str, *args: str | Path, stdin: bytes = b"") -> bytes:
         return run(self.bin / name, *args, stdin=stdin, user=OWNER)
 
     def client(self, name: str, *args: str | Path, stdin: bytes = b"") -> bytes:
-        return self.tool(name, "-h", self.data, "-U", "postgres", *args, stdin=stdin)
+        return self.tool(name, "-h", self.sockets, "-U", "postgres", *args, stdin=stdin)
 
     def create(self, segment_mb: int) -> None:
         size = f"--wal-segsize={segment_mb}"
@@ -72,7 +76,7 @@ class Cluster:
     @contextmanager
     def running(self, stop: str = "fast") -> Iterator[None]:
         control = ("pg_ctl", "-t", "600", "-D", str(self.data))
-        self.tool(*control, "-o", f"-k {self.data}", "-l", self.data / "log", "start")
+        self.tool(*control, "-o", f"-k {self.sockets}", "-l", self.data / "log", "start")
         try:
             yield
         finally:

@@ -41,20 +41,19 @@ def check(setup: Setup) -> None:
     with cluster.running():
         cluster.sql("CREATE DATABASE model")
         cluster.sql(LOAD, "model")
-        settings = {m: f"SET wal_compression = {m};" for m in ("off", "lz4", "zstd")}
-        settings["stock"] = "SET wal_compression = pglz;"
+        settings = {m: {"wal_compression": m} for m in ("off", "lz4", "zstd")}
+        settings["stock"] = {"wal_compression": "pglz"}
         if cluster.has_setting(LEVEL):
             for level in ("stock", "fast", "balanced"):
-                settings[level] = f"SET wal_compression = pglz; SET {LEVEL} = {level};"
-        spans = {method: work(cluster, sql) for method, sql in settings.items()}
-        has_deltas = cluster.has_setting(DELTA)
-        deltas = work(cluster, f"SET {DELTA} = on;") if has_deltas else None
+                settings[level] = {"wal_compression": "pglz", LEVEL: level}
+        spans = {method: work(cluster, each) for method, each in settings.items()}
+        deltas = work(cluster, {DELTA: "on"}) if cluster.has_setting(DELTA) else None
 
     for method, span in spans.items():
         compare_with_waldump(setup, cluster, method, span)
     if deltas:
         listing = compare_with_waldump(setup, cluster, "deltas", deltas)
-        expect("rmgr: pglzx" in listing.lower(), "deltas: the WAL has delta records")
+        expect(re.search("rmgr: (HeapDelta|custom222)", listing) is not None, "deltas: the WAL has delta records")
 
     methods = ",".join(spans)
     predicted = setup.wal(cluster.wal, *bounds(spans["off"]), methods=methods)
@@ -74,11 +73,13 @@ def check(setup: Setup) -> None:
         expect(same, f"{method}: its own WAL is predicted to the byte")
 
 
-def work(cluster: Cluster, settings: str) -> tuple[str, str]:
+def work(cluster: Cluster, settings: dict[str, str]) -> tuple[str, str]:
     """Does the same work on a fresh copy of the same data, and returns its WAL's span."""
+    changes = "".join(f"ALTER SYSTEM SET {k} = {v};" for k, v in settings.items())
+    cluster.sql(f"ALTER SYSTEM RESET ALL; {changes} SELECT pg_reload_conf()")
     cluster.sql("CREATE DATABASE copy TEMPLATE model STRATEGY file_copy; CHECKPOINT")
     start = cluster.lsn()
-    cluster.sql(settings + WORK, "copy")
+    cluster.sql(WORK, "copy")
     end = cluster.lsn()
     cluster.sql("DROP DATABASE copy")
     return start, end

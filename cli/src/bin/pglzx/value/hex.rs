@@ -26,33 +26,16 @@ pub fn parse(input: &[u8]) -> Result<Vec<u8>> {
         Some(units) => Cow::Owned(String::from_utf16_lossy(&units.collect::<Vec<_>>())),
         None => String::from_utf8_lossy(input),
     };
-    let text = text.trim_start_matches('\u{feff}').trim_end_matches('\x1a');
-    let separator = if text.contains('\n') { '\n' } else { '\r' };
-    let lines = || text.split(separator).map(str::trim).zip(1..);
-    let content = || lines().filter(|(line, _)| !is_decoration(line));
-
-    let is_expanded = lines().any(|(line, _)| is_record_title(line));
-    let has_marker = content().any(|(line, _)| after_marker(line).is_some());
-    let first = if has_marker {
-        content().find(|(line, _)| after_marker(line).is_some())
-    } else {
-        // A column's name can be hex too, so skip what the table's shape shows to be a header.
-        let top = content().next().map_or(0, |(_, number)| number);
-        let last = content().last().map_or(0, |(_, number)| number);
-        let rule = lines().find(|&(line, number)| (top..last).contains(&number) && is_rule(line));
-        let header_end = match rule {
-            _ if is_expanded => 0,
-            Some((_, number)) => number,
-            None if top < last && lines().any(|(line, _)| is_row_count(line)) => top,
-            None => 0,
-        };
-        let is_hex = |line| cells(line).last().is_some_and(|cell| Digits::new().add(cell).is_ok());
-        content().find(|&(line, number)| number > header_end && is_hex(line))
+    let table = Table(text.trim_start_matches('\u{feff}').trim_end_matches('\x1a'));
+    let marked = table.content().find(|(line, _)| after_marker(line).is_some());
+    let Some((first_line, first)) = marked.or_else(|| table.first_bare_hex()) else {
+        bail!(no_hex(table.0));
     };
-    let Some((_, first)) = first else { bail!(no_hex(text)) };
+    // The expanded format gives each column a line, which starts with the column's name.
+    let is_expanded = table.has_record_titles() || starts_with_name(first_line);
 
     let mut digits = Digits::new();
-    for (line, number) in content().skip_while(|&(_, number)| number < first) {
+    for (line, number) in table.content().skip_while(|&(_, number)| number < first) {
         let cell = if let Some(rest) = after_marker(line) {
             ensure!(
                 after_marker(rest).is_none(),
@@ -63,11 +46,12 @@ pub fn parse(input: &[u8]) -> Result<Vec<u8>> {
                 "the value before line {number} has an odd number of digits"
             );
             rest.split(CELL_ENDS).next().unwrap_or_default()
+        } else if is_expanded && marked.is_some() && starts_with_name(line) {
+            continue;
         } else {
             match cells(line).collect::<Vec<_>>()[..] {
                 [cell] => cell,
-                [_, _] if is_expanded && has_marker => continue,
-                [_, cell] if is_expanded => cell,
+                [_, cell] if is_expanded && number == first => cell,
                 _ => bail!("line {number} has several columns: select the value alone"),
             }
         };
@@ -77,6 +61,39 @@ pub fn parse(input: &[u8]) -> Result<Vec<u8>> {
     }
     ensure!(digits.is_whole(), "the hex has an odd number of digits: was it cut short?");
     Ok(digits.bytes)
+}
+
+/// The whole text.
+struct Table<'a>(&'a str);
+
+impl<'a> Table<'a> {
+    /// Each line, with its number.
+    fn lines(&self) -> impl Iterator<Item = (&'a str, usize)> {
+        self.0.split(if self.0.contains('\n') { '\n' } else { '\r' }).map(str::trim).zip(1..)
+    }
+
+    fn content(&self) -> impl Iterator<Item = (&'a str, usize)> {
+        self.lines().filter(|(line, _)| !is_decoration(line))
+    }
+
+    fn has_record_titles(&self) -> bool {
+        self.lines().any(|(line, _)| is_record_title(line))
+    }
+
+    /// Where a value without `\x` begins. A column's name can be hex too, so this skips what the
+    /// table's shape shows to be a header.
+    fn first_bare_hex(&self) -> Option<(&'a str, usize)> {
+        let (top, last) = (self.content().next()?.1, self.content().last()?.1);
+        let rule = self.lines().find(|&(line, at)| (top..last).contains(&at) && is_rule(line));
+        let header_end = match rule {
+            _ if self.has_record_titles() => 0,
+            Some((_, number)) => number,
+            None if top < last && self.lines().any(|(line, _)| is_row_count(line)) => top,
+            None => 0,
+        };
+        let ends_in_hex = |line| cells(line).last().is_some_and(is_hex);
+        self.content().find(|&(line, number)| number > header_end && ends_in_hex(line))
+    }
 }
 
 /// Hex digits, gathered into bytes. A wrapped line can end in half a byte.
@@ -133,6 +150,20 @@ fn after_marker(line: &str) -> Option<&str> {
 /// The cells of a line that hold something.
 fn cells(line: &str) -> impl Iterator<Item = &str> {
     line.split(CELL_ENDS).map(|cell| cell.trim_matches(is_padding)).filter(|cell| !cell.is_empty())
+}
+
+fn is_hex(cell: &str) -> bool {
+    Digits::new().add(cell).is_ok()
+}
+
+/// Whether a line is a column's name and then a value.
+fn starts_with_name(line: &str) -> bool {
+    let mut words = cells(line).flat_map(str::split_whitespace);
+    let is_name = |word: &str| {
+        word.starts_with(|c: char| c.is_alphabetic() || matches!(c, '_' | '?'))
+            && (!is_hex(word) || cells(line).nth(1).is_some())
+    };
+    words.next().is_some_and(is_name) && words.next().is_some()
 }
 
 fn is_padding(c: char) -> bool {

@@ -3,6 +3,7 @@
 use super::method::Method;
 use super::survey::{Prediction, Survey};
 use crate::text::{percent, seconds};
+use pglzx::Level;
 
 /// The bytes of WAL that are taken to be worth a second of a backend's CPU, since WAL is flushed,
 /// shipped, archived and read again.
@@ -19,10 +20,12 @@ pub fn recommend(survey: &Survey) -> String {
     }
     let cost = |p: &&Prediction| p.wal_bytes as f64 / BYTES_PER_CPU_SECOND + p.cpu.as_secs_f64();
     let cheapest = |of: fn(Method) -> bool| {
-        predictions.iter().filter(|p| of(p.method)).min_by(|a, b| cost(a).total_cmp(&cost(b)))
+        // The server cannot use `max` for WAL, since it allocates.
+        let usable = predictions.iter().filter(|p| p.method != Method::Pglzx(Level::Max));
+        usable.filter(|p| of(p.method)).min_by(|a, b| cost(a).total_cmp(&cost(b)))
     };
     let Some(best) = cheapest(|method| method != Method::Off) else {
-        return "none: no method of compression was measured".into();
+        return "none: no method that a server can use for WAL was measured".into();
     };
     if 100.0 - percent(best.wal_bytes, off.wal_bytes) < LEAST_SAVING {
         return format!(
@@ -46,7 +49,7 @@ pub fn recommend(survey: &Survey) -> String {
     };
     let rival = rival.map(|rival| format!(" ({}: {})", rival.method.name(), outcome(rival)));
     let setting = match best.method {
-        Method::Pglzx(level) => format!("pglz with pglzx at level {level}"),
+        Method::Pglzx(level) => format!("pglz, pglzx.wal_compression_level = {level}"),
         method => method.name().into(),
     };
     format!("wal_compression = {setting}: {}{}", outcome(best), rival.unwrap_or_default())
