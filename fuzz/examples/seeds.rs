@@ -15,6 +15,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         "round_trip" | "stock" | "backends" => inputs(),
         "stale_bytes" => [behind(0, inputs()), behind(1, streams())].concat(),
         "page" => images(),
+        "delta" => row_pairs(),
         _ => return Err(format!("no seeds are defined for {target}").into()),
     };
     fs::create_dir_all(folder)?;
@@ -73,6 +74,20 @@ fn images() -> Vec<Vec<u8>> {
                 let holes: Vec<u8> = holes.flat_map(u16::to_le_bytes).collect();
                 seeds.push([&[mode, level], &holes[..], image.bytes].concat());
             }
+        }
+    }
+    seeds
+}
+
+/// For the target `delta`.
+fn row_pairs() -> Vec<Vec<u8>> {
+    let mut seeds = Vec::new();
+    for (old, new) in pglzx_testkit::updates::WORKLOADS.iter().flat_map(|kind| kind.updates(4)) {
+        let delta = pglzx::delta::encode(&old, &new).unwrap();
+        let (len, recipe) = ((old.len() as u16).to_le_bytes(), &new[..new.len().min(20)]);
+        let stretch = seeds.len() as u8 | 3;
+        for (mode, rest) in [(0, &delta[..]), (1, &new), (2, recipe), (stretch, recipe)] {
+            seeds.push([&[mode][..], &len, &old, rest].concat());
         }
     }
     seeds

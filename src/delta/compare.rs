@@ -39,7 +39,7 @@ unsafe fn word_difference(a: *const u8, b: *const u8) -> u64 {
 }
 
 /// How many leading bytes agree.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn common_prefix<S: Simd>(simd: S, a: &[u8], b: &[u8]) -> usize {
     let (len, a, b) = (a.len().min(b.len()), a.as_ptr(), b.as_ptr());
     let mut at = 0;
@@ -70,7 +70,7 @@ pub(super) fn common_prefix<S: Simd>(simd: S, a: &[u8], b: &[u8]) -> usize {
 }
 
 /// How many trailing bytes agree.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn common_suffix<S: Simd>(simd: S, a: &[u8], b: &[u8]) -> usize {
     let (len, a, b) = (a.len().min(b.len()), a.as_ptr_range().end, b.as_ptr_range().end);
     let mut back = 0;
@@ -129,7 +129,7 @@ pub(super) struct Window {
 
 impl Window {
     /// Compares `a[a_at..]` with `b[b_at..]`. A position past the end gives an empty window.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new<S: Simd>(simd: S, a: &[u8], a_at: usize, b: &[u8], b_at: usize) -> Self {
         if let Some(same) = block_mask(simd, a, a_at, b, b_at) {
             return Self { same, len: BLOCK };

@@ -1,5 +1,8 @@
 //! Keeps parts of a kernel in functions of their own, which still have the backend's instructions.
 //! Inlined into one function, the parser's loops spill each other's registers.
+//!
+//! For the sake of its stack, a debug build also leaves the most used helpers out of line: without
+//! optimisation, each inlined copy has slots of its own.
 
 use crate::simd::{Kernel, Simd};
 

@@ -168,7 +168,7 @@ impl<S: Simd> Rows<'_, S> {
     }
 
     /// Grows a match between `target[at]` and `place`, forwards and backwards.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn extend(&self, at: usize, place: Place) -> Match {
         let source = if place.in_target { self.target } else { self.base };
         let (Some((before, after)), Some(pending), Some(rest)) = (
@@ -208,7 +208,7 @@ impl<S: Simd> Rows<'_, S> {
     ///
     /// A long match that fails has few changed bytes under it, so the parser passes it in few
     /// steps. That keeps the work linear.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn saves(&self, found: Match, best: &Best) -> bool {
         let (op, operand) = found.operation(self.shift);
         if op == Op::Keep {

@@ -44,7 +44,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes the literals up to `start`, then an operation of `len` bytes without its operand.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn step(&mut self, op: Op, start: usize, len: usize) -> Result<(), Full> {
         let is_last = start + len == self.target.len();
         debug_assert!(self.done <= start && (is_last || len >= MIN_LENGTH));
@@ -87,7 +87,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes a number below 2^21.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn number(&mut self, mut number: usize) -> Result<(), Full> {
         while number >= 0x80 {
             self.byte(number as u8 | 0x80)?;

@@ -1,0 +1,86 @@
+//! The delta codec restores any target within its size bound, with the same bytes on every backend
+//! and in every buffer. On any bytes, its decoder agrees with the one written from the format's page.
+//!
+//! An input is a mode, the base's length in two bytes, the base, and the rest.
+
+#![no_main]
+
+#[path = "../../tests/delta/spec.rs"]
+mod spec;
+
+use pglzx::Backend;
+use pglzx::delta::{self, EncodeError, Encoder, MAX_LEN};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let Some((&[mode, low, high], rest)) = bytes.split_first_chunk() else { return };
+    let (base, rest) = rest.split_at(usize::from(u16::from_le_bytes([low, high])).min(rest.len()));
+    match mode % 4 {
+        0 => check_decoder(base, rest),
+        1 => check_encoder(base, rest, mode),
+        2 => check_encoder(base, &edited(base, rest), mode),
+        _ => {
+            let base = stretched(base, usize::from(mode));
+            check_encoder(&base, &edited(&base, rest), mode);
+        }
+    }
+});
+
+/// `seed` over and over, with one byte changed in each round, to a length of up to the limit.
+fn stretched(seed: &[u8], size: usize) -> Vec<u8> {
+    let (mut row, len) = (Vec::new(), (size * size * size / 253).min(MAX_LEN));
+    while row.len() < len {
+        row.extend(seed);
+        row.push((row.len() / 7) as u8);
+    }
+    row.truncate(len);
+    row
+}
+
+/// The base after a series of edits, each given by five bytes.
+fn edited(base: &[u8], recipe: &[u8]) -> Vec<u8> {
+    let mut row = base.to_vec();
+    for &[kind, a, b, c, d] in recipe.as_chunks().0.iter().take(32) {
+        let start = usize::from(u16::from_le_bytes([a, b])) % (row.len() + 1);
+        let span = start..row.len().min(start + (usize::from(c) << (kind >> 5)));
+        match kind % 5 {
+            0 => drop(row.drain(span)),
+            1 => drop(row.splice(start..start, recipe.iter().take(c.into()).map(|byte| byte ^ d))),
+            2 => span.step_by(usize::from(d % 16) + 1).for_each(|at| row[at] ^= d),
+            3 => row.extend_from_within(span),
+            _ => row[span.start..].rotate_left(span.len()),
+        }
+        row.truncate(MAX_LEN);
+    }
+    row
+}
+
+/// Each buffer is an allocation of its exact size, so that the sanitizer sees a stray access.
+fn check_encoder(base: &[u8], target: &[u8], mode: u8) {
+    let (base, target) = (Box::<[u8]>::from(base), Box::<[u8]>::from(target));
+    let encoder = Encoder::new().checked(mode & 0x1c == 0x1c);
+    let delta = encoder.encode(&base, &target).unwrap();
+    assert!(delta.len() <= encoder.bound(changed_span(&base, &target)));
+    assert!(delta::decode(&base, &delta).unwrap() == *target);
+
+    for backend in Backend::available() {
+        let mut dst = vec![mode; delta.len()];
+        assert_eq!(encoder.backend(backend).encode_into(&base, &target, &mut dst), Ok(dst.len()));
+        assert_eq!(dst, delta, "{backend}");
+    }
+    let mut short = vec![0; (delta.len() - 1) >> (mode >> 6)];
+    assert_eq!(encoder.encode_into(&base, &target, &mut short), Err(EncodeError::DoesNotFit));
+    assert!(delta::decode(&base, &delta[..short.len()]).is_err());
+}
+
+fn check_decoder(base: &[u8], delta: &[u8]) {
+    let (base, delta) = (Box::<[u8]>::from(base), Box::<[u8]>::from(delta));
+    let mut dst = vec![0xee; delta::target_len(&delta).unwrap_or(0)];
+    let result = delta::decode_into(&base, &delta, &mut dst);
+    assert_eq!(result.ok().map(|len| &dst[..len]), spec::decode(&base, &delta).as_deref());
+}
+
+fn changed_span(base: &[u8], target: &[u8]) -> usize {
+    let prefix = base.iter().zip(target).take_while(|(a, b)| a == b).count();
+    let (old, new) = (base[prefix..].iter().rev(), target[prefix..].iter().rev());
+    target.len() - prefix - old.zip(new).take_while(|(a, b)| a == b).count()
+}
