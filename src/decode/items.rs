@@ -29,15 +29,36 @@ pub enum ItemKind {
 }
 
 /// Lists the items of `stream`. The iterator ends with the stream, or after its first error.
+///
+/// ```
+/// use pglzx::ItemKind::{Literal, Match};
+///
+/// let kinds: Vec<_> = pglzx::items(&[0x02, b'a', 0x04, 0x01]).flatten().map(|i| i.kind).collect();
+/// assert_eq!(kinds, [Literal(b'a'), Match { offset: 1, len: 7 }]);
+/// ```
 pub fn items(stream: &[u8]) -> Items<'_> {
     Items { stream, pos: 0, raw_pos: 0, control: 1 }
+}
+
+/// Why `stream` does not decode to exactly `raw_len` bytes, given that it does not.
+#[cold]
+pub(super) fn explain(stream: &[u8], raw_len: usize) -> DecompressError {
+    let mut items = items(stream);
+    while items.raw_pos < raw_len {
+        match items.next() {
+            Some(Ok(_)) => {}
+            Some(Err(error)) => return error,
+            None => return DecompressError::TooShort { decoded: items.raw_pos, expected: raw_len },
+        }
+    }
+    DecompressError::TrailingBytes { stream_pos: items.pos }
 }
 
 /// The iterator that [`items`] returns.
 #[derive(Clone, Debug)]
 pub struct Items<'a> {
     stream: &'a [u8],
-    pub(super) pos: usize,
+    pos: usize,
     raw_pos: usize,
     /// The unread control bits, under a marker bit.
     control: u16,

@@ -1,7 +1,10 @@
 //! The decoder's API.
 
+mod batch;
+mod copy;
 mod error;
 mod items;
+mod kernel;
 
 pub use error::DecompressError;
 pub use items::{Item, ItemKind, Items, items};
@@ -13,28 +16,83 @@ use alloc::vec::Vec;
 use core::mem::MaybeUninit;
 
 /// Decodes a whole stream of exactly `raw_len` bytes.
+///
+/// A `raw_len` that is beyond the stream's reach is an error before anything is allocated, so it
+/// can come from a file that is not trusted.
+///
+/// ```
+/// use pglzx::DecompressError;
+///
+/// let stream = [0x04, b'a', b'b', 0x03, 0x02];
+/// assert_eq!(pglzx::decompress(&stream, 8)?, b"abababab");
+/// assert_eq!(
+///     pglzx::decompress(&stream, usize::MAX),
+///     Err(DecompressError::TooShort { decoded: 8, expected: usize::MAX }),
+/// );
+/// # Ok::<(), DecompressError>(())
+/// ```
 #[cfg(feature = "alloc")]
 pub fn decompress(stream: &[u8], raw_len: usize) -> Result<Vec<u8>, DecompressError> {
     Decompressor::new().decompress(stream, raw_len)
 }
 
 /// Decodes a whole stream, which must fill `dst` exactly. Returns `dst.len()`.
+///
+/// Neither buffer needs slack. After an error, any part of `dst` may have been overwritten.
+///
+/// ```
+/// let mut raw = [0; 8];
+/// pglzx::decompress_into(&[0x04, b'a', b'b', 0x03, 0x02], &mut raw)?;
+/// assert_eq!(&raw, b"abababab");
+/// # Ok::<(), pglzx::DecompressError>(())
+/// ```
+#[inline]
 pub fn decompress_into(stream: &[u8], dst: &mut [u8]) -> Result<usize, DecompressError> {
     Decompressor::new().decompress_into(stream, dst)
 }
 
 /// Decodes until there are `max_len` bytes or the stream ends.
+///
+/// It allocates no more than [`maximum_raw_size`](crate::maximum_raw_size) of the stream.
+///
+/// ```
+/// let stream = [0x04, b'a', b'b', 0x03, 0x02];
+/// assert_eq!(pglzx::decompress_partial(&stream, 5)?, b"ababa");
+/// assert_eq!(pglzx::decompress_partial(&stream, usize::MAX)?, b"abababab");
+/// # Ok::<(), pglzx::DecompressError>(())
+/// ```
 #[cfg(feature = "alloc")]
 pub fn decompress_partial(stream: &[u8], max_len: usize) -> Result<Vec<u8>, DecompressError> {
     Decompressor::new().partial(true).decompress(stream, max_len)
 }
 
 /// Decodes until `dst` is full or the stream ends, and returns the bytes decoded.
+///
+/// If the stream ends first, up to 64 bytes of `dst` after the result are set to zero, and the
+/// rest is left as it was.
+///
+/// ```
+/// let mut raw = [0; 100];
+/// let len = pglzx::decompress_partial_into(&[0x04, b'a', b'b', 0x03, 0x02], &mut raw)?;
+/// assert_eq!(&raw[..len], b"abababab");
+/// # Ok::<(), pglzx::DecompressError>(())
+/// ```
+#[inline]
 pub fn decompress_partial_into(stream: &[u8], dst: &mut [u8]) -> Result<usize, DecompressError> {
     Decompressor::new().partial(true).decompress_into(stream, dst)
 }
 
 /// The decoder's settings. It holds no state.
+///
+/// ```
+/// use pglzx::Decompressor;
+/// use std::mem::MaybeUninit;
+///
+/// let mut buffer = [MaybeUninit::uninit(); 3];
+/// let slice = Decompressor::new().partial(true);
+/// assert_eq!(slice.decompress_into_uninit(&[0x04, b'a', b'b', 0x03, 0x02], &mut buffer)?, b"aba");
+/// # Ok::<(), pglzx::DecompressError>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Decompressor {
     partial: bool,
@@ -64,48 +122,43 @@ impl Decompressor {
     /// Decodes up to `raw_len` bytes into a new vector.
     #[cfg(feature = "alloc")]
     pub fn decompress(&self, stream: &[u8], raw_len: usize) -> Result<Vec<u8>, DecompressError> {
-        let mut raw = alloc::vec![0; raw_len];
-        let len = self.decompress_into(stream, &mut raw)?;
-        raw.truncate(len);
+        let reachable = raw_len.min(crate::maximum_raw_size(stream.len()));
+        if reachable < raw_len && !self.partial {
+            return Err(items::explain(stream, raw_len));
+        }
+        let mut raw = Vec::new();
+        raw.try_reserve_exact(reachable).map_err(|_| DecompressError::OutOfMemory)?;
+        let dst = &mut raw.spare_capacity_mut()[..reachable];
+        let len = self.decompress_into_uninit(stream, dst)?.len();
+        // With the room that was asked for, the decoder would have gone on to a cut tag.
+        if len == reachable && len < raw_len {
+            items(stream).try_for_each(|item| item.map(drop))?;
+        }
+        // SAFETY: the first `len` bytes have just been written.
+        unsafe { raw.set_len(len) };
         Ok(raw)
     }
 
     /// Decodes into `dst`, whose length is the raw size, and returns the bytes decoded.
+    #[inline]
     pub fn decompress_into(&self, stream: &[u8], dst: &mut [u8]) -> Result<usize, DecompressError> {
-        // SAFETY: the decoder writes only initialised bytes.
+        // SAFETY: the decoder writes only constants, bytes of `stream` and bytes of `dst` itself.
         let dst = unsafe { as_uninit(dst) };
         self.decompress_into_uninit(stream, dst).map(|raw| raw.len())
     }
 
     /// Decodes into uninitialised memory, and returns the part of it that was decoded.
+    #[inline]
     pub fn decompress_into_uninit<'a>(
         &self,
         stream: &[u8],
         dst: &'a mut [MaybeUninit<u8>],
     ) -> Result<&'a mut [u8], DecompressError> {
-        let (mut items, mut end) = (items(stream), 0);
-        while end < dst.len() {
-            let Some(item) = items.next() else { break };
-            match item?.kind {
-                ItemKind::Literal(byte) => {
-                    dst[end].write(byte);
-                    end += 1;
-                }
-                ItemKind::Match { offset, len } => {
-                    for _ in 0..len.min(dst.len() - end) {
-                        dst[end] = dst[end - offset];
-                        end += 1;
-                    }
-                }
-            }
+        let backend = self.backend.unwrap_or_else(Backend::detect);
+        match backend.run(kernel::Decode { stream, dst, partial: self.partial }) {
+            // SAFETY: the kernel returns how many bytes it decoded into `dst`.
+            Some(len) => Ok(unsafe { written(dst, len) }),
+            None => Err(items::explain(stream, dst.len())),
         }
-        if !self.partial && end < dst.len() {
-            return Err(DecompressError::TooShort { decoded: end, expected: dst.len() });
-        }
-        if !self.partial && items.pos < stream.len() {
-            return Err(DecompressError::TrailingBytes { stream_pos: items.pos });
-        }
-        // SAFETY: the loop wrote the first `end` bytes.
-        Ok(unsafe { written(dst, end) })
     }
 }

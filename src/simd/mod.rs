@@ -10,6 +10,7 @@ mod avx2;
 mod neon;
 mod portable;
 mod reference;
+pub(crate) mod repeat;
 pub(crate) mod stock_hash;
 
 #[cfg(feature = "unstable-ablation")]
@@ -32,7 +33,7 @@ pub(crate) const fn stamp(word: u32, multiplier: u32, position: u32) -> u32 {
 }
 
 /// A set of vector instructions. Holding a value proves that the CPU has them.
-pub(crate) trait Simd: Copy + stock_hash::StockHash {
+pub(crate) trait Simd: Copy + repeat::Repeat + stock_hash::StockHash {
     /// Runs `kernel` in a function of its own, with these instructions enabled.
     fn run<K: Kernel>(self, kernel: K) -> K::Output;
 

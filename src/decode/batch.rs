@@ -1,0 +1,212 @@
+//! The decoder's first pass: a stretch of the stream without its control bytes, and where its
+//! tags are.
+//!
+//! A decoder that follows the control bits guesses wrong about once per group. Here a table turns
+//! a control byte into the positions of all its tags at once, and the copy pass then runs down one
+//! flat list, with literal runs that no control byte interrupts.
+
+use crate::format::GROUP_ITEMS;
+use crate::simd::{BLOCK, Simd};
+use core::mem::MaybeUninit;
+use wide::u16x8;
+
+/// A batch takes the groups that start within this many bytes of stream.
+const SPAN: usize = 4096;
+/// Parsing a group reads its control byte and a block, which holds the longest group.
+const GROUP_READ: usize = 1 + BLOCK;
+/// Room for a span, the end of the stream, and the blocks that are written past them.
+const CAPACITY: usize = SPAN + 4 * BLOCK;
+
+/// Ends the list of tags. It is far beyond any position, so the copy pass meets it only where it
+/// already branches for a long run of literals.
+pub(super) const NO_TAG: u16 = u16::MAX;
+
+/// Where each control byte puts its tags, if all of them are short.
+struct Layouts {
+    /// The positions of the tags among the group's items, in order.
+    positions: [[u16; GROUP_ITEMS]; 256],
+    /// The same, as a bit for each position.
+    starts: [u16; 256],
+    /// Row `n` moves all tags but the first `n` on by a byte.
+    shifts: [[u16; GROUP_ITEMS]; 16],
+}
+
+static LAYOUTS: Layouts = {
+    let (mut positions, mut starts) = ([[0; GROUP_ITEMS]; 256], [0; 256]);
+    let mut shifts = [[0; GROUP_ITEMS]; 16];
+    let mut item = 0;
+    while item < GROUP_ITEMS {
+        let mut control = 0usize;
+        while control < 256 {
+            if control >> item & 1 != 0 {
+                let earlier = (control & ((1 << item) - 1)).count_ones() as usize;
+                positions[control][earlier] = (item + earlier) as u16;
+                starts[control] |= 1 << (item + earlier);
+            }
+            if control <= item {
+                shifts[control][item] = 1;
+            }
+            control += 1;
+        }
+        item += 1;
+    }
+    Layouts { positions, starts, shifts }
+};
+
+/// The memory that a [`Batch`] lives in.
+pub(super) struct Scratch {
+    items: [MaybeUninit<u8>; CAPACITY],
+    tags: [MaybeUninit<u16>; CAPACITY / 2],
+}
+
+/// Whole groups of a stream, or its last ones, with the control bytes taken out.
+pub(super) struct Batch<'a> {
+    /// The literals and tags. A [`BLOCK`] of initialised bytes follows the first `len`.
+    pub items: *const u8,
+    pub len: usize,
+    /// The position in `items` of each tag, and then [`NO_TAG`]. Every listed tag is whole.
+    pub tags: *const u16,
+    pub end: End,
+    scratch: core::marker::PhantomData<&'a Scratch>,
+}
+
+/// What follows the items of a batch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum End {
+    /// More groups, or nothing.
+    Clean,
+    /// The stream's last byte, a control byte with no item.
+    SpareControl,
+    /// A tag that the end of the stream cuts short.
+    CutTag,
+}
+
+/// How much of a [`Scratch`] is filled.
+#[derive(Clone, Copy, Default)]
+struct Filled {
+    bytes: usize,
+    tags: usize,
+}
+
+impl Scratch {
+    /// Parses the front of `stream`, which starts at a control byte, and moves it on.
+    #[inline(always)]
+    pub fn parse<S: Simd>(&mut self, simd: S, stream: &mut &[u8]) -> Batch<'_> {
+        let mut filled = Filled::default();
+        let stop = stream.len().saturating_sub(GROUP_READ - 1).min(SPAN);
+        // SAFETY: a group that starts before `stop` can be read, and ends within the stream.
+        // The groups fit the scratch, since they start within a span.
+        unsafe {
+            let read = self.parse_groups(simd, stream.as_ptr(), stop, &mut filled).0;
+            *stream = stream.get_unchecked(read..);
+        }
+        let mut end = End::Clean;
+        if (1..GROUP_READ).contains(&stream.len()) {
+            // SAFETY: so far, at most a span and a group are filled.
+            end = unsafe { self.parse_last(simd, core::mem::take(stream), &mut filled) };
+        }
+        let (items, tags) = (self.items.as_mut_ptr(), self.tags.as_mut_ptr().cast::<u16>());
+        // SAFETY: `CAPACITY` leaves room for both.
+        unsafe {
+            items.add(filled.bytes).write_bytes(0, BLOCK);
+            tags.add(filled.tags).write(NO_TAG);
+        }
+        Batch { items: items.cast(), len: filled.bytes, tags, end, scratch: Default::default() }
+    }
+
+    /// Parses the last bytes of a stream from a padded copy, and drops what the padding added.
+    ///
+    /// # Safety
+    ///
+    /// `rest` has 1 to [`BLOCK`] bytes, and at most a span and a block are filled.
+    #[inline(always)]
+    unsafe fn parse_last<S: Simd>(&mut self, simd: S, rest: &[u8], filled: &mut Filled) -> End {
+        let mut padded = [0; BLOCK + GROUP_READ];
+        let earlier = filled.tags;
+        // SAFETY: `padded` has a group's read after each byte of `rest`, and `CAPACITY` has room
+        // for these groups. Each tag that is looked at has just been listed.
+        unsafe {
+            super::copy::exact(rest.as_ptr(), padded.as_mut_ptr(), rest.len());
+            let (read, last) = self.parse_groups(simd, padded.as_ptr(), rest.len(), filled);
+            filled.bytes -= read - rest.len();
+            let mut end = if last + 1 == rest.len() { End::SpareControl } else { End::Clean };
+            while filled.tags > earlier {
+                let at = usize::from(self.tags.get_unchecked(filled.tags - 1).assume_init());
+                if at < filled.bytes {
+                    let long = self.items.get_unchecked(at).assume_init() & 15 == 15;
+                    if at + 2 + usize::from(long) <= filled.bytes {
+                        break;
+                    }
+                    (filled.bytes, end) = (at, End::CutTag);
+                }
+                filled.tags -= 1;
+            }
+            end
+        }
+    }
+
+    /// Adds the groups that start before `stream + stop`. Returns where the next one starts, and
+    /// where the last one did.
+    ///
+    /// # Safety
+    ///
+    /// [`GROUP_READ`] bytes are readable at each position before `stop`, and
+    /// `filled.bytes + stop` is at most a span and two blocks.
+    #[inline(always)]
+    unsafe fn parse_groups<S: Simd>(
+        &mut self,
+        simd: S,
+        stream: *const u8,
+        stop: usize,
+        filled: &mut Filled,
+    ) -> (usize, usize) {
+        let (mut next, mut last) = (0, 0);
+        while next < stop {
+            last = next;
+            // SAFETY: the caller's promise. A tag takes two bytes, so the list is half as long.
+            unsafe {
+                let group = stream.add(next);
+                let items = group.add(1).cast::<[u8; BLOCK]>().read();
+                let group = Group::locate(simd, *group, &items);
+                let positions = group.positions + u16x8::splat(filled.bytes as u16);
+                self.items.as_mut_ptr().add(filled.bytes).cast::<[u8; BLOCK]>().write(items);
+                self.tags.as_mut_ptr().add(filled.tags).cast::<u16x8>().write_unaligned(positions);
+                filled.bytes += group.bytes;
+                filled.tags += group.tags;
+                next += 1 + group.bytes;
+            }
+        }
+        (next, last)
+    }
+}
+
+/// The items under one control byte.
+struct Group {
+    bytes: usize,
+    tags: usize,
+    /// Where each tag starts. The lanes after the last tag mean nothing.
+    positions: u16x8,
+}
+
+impl Group {
+    /// Starts from the layout with short tags. Each long tag then moves the later ones by a byte.
+    #[inline(always)]
+    fn locate<S: Simd>(simd: S, control: u8, items: &[u8; BLOCK]) -> Group {
+        let tags = simd.count_bits(control);
+        let mut bytes = GROUP_ITEMS + tags;
+        let mut positions = u16x8::from(LAYOUTS.positions[usize::from(control)]);
+        let mut unchecked = u32::from(LAYOUTS.starts[usize::from(control)]);
+        let could_be_long = simd.full_nibbles(items);
+        let mut step = |unchecked: &mut u32| {
+            let long = *unchecked & could_be_long;
+            *unchecked = (*unchecked & !(long ^ long.wrapping_sub(1))) << 1;
+            let settled = tags - unchecked.count_ones() as usize;
+            positions += u16x8::from(LAYOUTS.shifts[settled % 16]);
+            bytes += usize::from(long != 0);
+        };
+        while unchecked & could_be_long != 0 {
+            step(&mut unchecked);
+        }
+        Group { bytes, tags, positions }
+    }
+}

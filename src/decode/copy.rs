@@ -1,0 +1,123 @@
+//! Copies of literals and matches: by whole blocks where there is room to overshoot, else exact.
+//!
+//! A block that is read from the output can run into bytes that are not written yet. They are
+//! moved as `MaybeUninit`, land past the end of the match, and are never looked at.
+
+use crate::simd::repeat::SHORT_PERIOD;
+use crate::simd::{BLOCK, Simd};
+use core::mem::MaybeUninit;
+
+/// Copies `N` bytes, all of which are read before any is written.
+///
+/// # Safety
+///
+/// `N` bytes are readable at `from` and writable at `to`.
+#[inline(always)]
+unsafe fn fixed<const N: usize>(from: *const u8, to: *mut u8) {
+    // SAFETY: the caller's promise.
+    unsafe { core::ptr::copy(from, to, N) }
+}
+
+/// Copies one block, which may overlap its source.
+///
+/// # Safety
+///
+/// A block is readable at `from` and writable at `to`.
+#[inline(always)]
+pub(super) unsafe fn block(from: *const u8, to: *mut u8) {
+    // SAFETY: the caller's promise.
+    unsafe { fixed::<BLOCK>(from, to) }
+}
+
+/// Copies `len` bytes and less than a block more. `len` is not 0.
+///
+/// # Safety
+///
+/// `len + BLOCK` bytes are readable at `from` and writable at `to`.
+#[inline(always)]
+pub(super) unsafe fn blocks(from: *const u8, to: *mut u8, len: usize) {
+    let mut done = 0;
+    loop {
+        // SAFETY: `done` is within `len`.
+        unsafe { block(from.add(done), to.add(done)) };
+        done += BLOCK;
+        if done >= len {
+            break;
+        }
+    }
+}
+
+/// Copies `len` bytes and no more.
+///
+/// # Safety
+///
+/// `len` bytes are readable at `from` and writable at `to`, and the two do not overlap.
+#[inline(always)]
+pub(super) unsafe fn exact(from: *const u8, to: *mut u8, len: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { core::ptr::copy_nonoverlapping(from, to, len) }
+}
+
+/// Writes a match that overlaps itself, and up to a block more.
+///
+/// Every period is copied from the first. A copy from the period before would wait each time for
+/// stores that are still in flight.
+///
+/// # Safety
+///
+/// `period` is not 0, that many bytes before `to` are written, and `len + BLOCK` are writable.
+#[inline(always)]
+pub(super) unsafe fn periods<S: Simd>(simd: S, to: *mut u8, period: usize, len: usize) {
+    /// The bytes of a block that whole periods fill.
+    static STRIDES: [u8; BLOCK] = {
+        let mut table = [0; BLOCK];
+        let mut period = 1;
+        while period <= BLOCK {
+            table[period - 1] = (BLOCK - BLOCK % period) as u8;
+            period += 1;
+        }
+        table
+    };
+
+    let mut done = 0;
+    // SAFETY: every store starts within `len`, and every load before `to`.
+    unsafe {
+        let from = to.sub(period);
+        if period > BLOCK {
+            while done < len {
+                blocks(from, to.add(done), period.min(len - done));
+                done += period;
+            }
+            return;
+        }
+        let pattern = if period <= SHORT_PERIOD {
+            // The seed runs on past `to`, and a vector must not hold uninitialised bytes.
+            to.write_bytes(0, SHORT_PERIOD);
+            MaybeUninit::new(simd.repeat(&*from.cast(), period))
+        } else {
+            from.cast::<MaybeUninit<[u8; BLOCK]>>().read()
+        };
+        let stride = usize::from(STRIDES[(period - 1) % BLOCK]);
+        while done < len {
+            to.add(done).cast::<MaybeUninit<[u8; BLOCK]>>().write(pattern);
+            done += stride;
+        }
+    }
+}
+
+/// Writes a match of `len` bytes and no more.
+///
+/// # Safety
+///
+/// `offset` is not 0, that many bytes before `to` are written, and `len` are writable.
+#[inline(always)]
+pub(super) unsafe fn exact_match(to: *mut u8, offset: usize, len: usize) {
+    let mut done = 0;
+    while done < len {
+        // What is written so far is whole periods, so each copy can double it.
+        let step = (offset + done).min(len - done);
+        // SAFETY: the source ends where this step's output starts, or earlier.
+        unsafe { exact(to.sub(offset), to.add(done), step) };
+        done += step;
+    }
+}
