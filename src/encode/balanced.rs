@@ -3,7 +3,8 @@
 //! PostgreSQL walks a long chain of candidates. This level tries three: the last two positions with
 //! the same three bytes, and the last match that began with the same six. It gets the size back by
 //! finding three-byte matches, which PostgreSQL's hash misses, and by growing each match backwards,
-//! which often swallows the match before it.
+//! which often swallows the match before it. The rare input on which that is not enough goes to
+//! level `stock`.
 
 use super::Job;
 use super::emit::{Emitter, Match, Refused, Stage};
@@ -23,6 +24,8 @@ const RING: usize = (MAX_OFFSET + STRETCH).next_power_of_two();
 const STARTS_BITS: u32 = 10;
 /// The length of chain that is walked where the three candidates cannot be tried side by side.
 const DEPTH: usize = 4;
+/// The input that is watched for [`needs_depth`]. By its end the window is full.
+const PROBE: usize = 4 * STRETCH;
 
 pub(super) fn compress(
     backend: Backend,
@@ -38,9 +41,21 @@ pub(super) fn compress(
 
 enum Outcome {
     Written(usize),
-    /// The input is over a tiny alphabet, such as DNA's, where a shallow search writes a third more
-    /// than PostgreSQL's. Level `stock` takes it.
+    /// See [`needs_depth`]. Level `stock` takes the input from its start.
     NeedsDepth,
+}
+
+/// Whether a stretch of `src` with `unlinked` new keys, which took `output` bytes, is of the one kind on which
+/// only a deep search reaches PostgreSQL's size: a few symbols or words in random order, as in DNA
+/// or generated filler text. Nearly every key there has been seen, so chains are long, and yet the
+/// matches stay short.
+#[inline(always)]
+fn needs_depth(src: &[u8], unlinked: usize, output: usize) -> bool {
+    // With less output the matches are long. With more they are mostly of three bytes, which
+    // PostgreSQL misses.
+    (STRETCH / 6..STRETCH * 5 / 8).contains(&output) && unlinked <= (output * 2 / 5).min(STRETCH / 6)
+ // Pages of small integers show the same counts, but do better here. Text has no zeros.
+ && !src.iter().take(STRETCH).any(|&byte| byte == 0)
 }
 
 struct Balanced<'a, T>(Job<'a>, T);
@@ -58,17 +73,17 @@ impl<T: Technique> Kernel for Balanced<'_, T> {
         let mut at = links.first_match(hasher, limits.first_match_before)?;
         let mut search = Search::new(src, &limits);
         let mut pending = Pending::before(at);
+        let mut len = 0;
         loop {
             // SAFETY: `at` has a link or is past the stretch, no stretch is left out, and `pending`
             // is the placeholder for `at` or a match that ends by it.
             unsafe { parse(simd, &links, &mut search, &mut pending, &mut emitter, at)? };
 
-            // Nearly every position has a link, and yet the matches are short.
-            if links.end() == STRETCH
-                && links.unlinked() <= STRETCH / 10
-                && emitter.len_with(0)? >= STRETCH / 4
-            {
-                return Ok(Outcome::NeedsDepth);
+            if links.end() <= PROBE && links.end().is_multiple_of(STRETCH) {
+                let before = core::mem::replace(&mut len, emitter.len_with(0)?);
+                if needs_depth(src, links.unlinked(), len.saturating_sub(before)) {
+                    return Ok(Outcome::NeedsDepth);
+                }
             }
             if links.end() == src.len() {
                 // SAFETY: the first match has replaced the placeholder.
