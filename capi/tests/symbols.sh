@@ -15,7 +15,7 @@ panic_callers() {
         /^[0-9a-f]+ <.*>:$/ { sub(/^[0-9a-f]+ /, ""); caller = $0; line = "" }
         /^(inlined by )?\/.*\.rs:[0-9]/ && !/\/rustc\// && !seen { line = $0; seen = 1 }
         /^ +[0-9a-f]+:\t/ { seen = 0 }
-        /R_.*(panic|_fail|capacity_overflow|handle_.*error)/ && caller !~ /^<core::/ {
+        /R_.*(4core|core::|5alloc|alloc::).*(panic|_fail|overflow|handle_)/ && caller !~ /^<core::/ {
             print caller, line
         }' | sort -u
 }

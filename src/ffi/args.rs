@@ -66,7 +66,7 @@ pub(super) unsafe fn workspace<'a>(ptr: *mut c_void, size: usize) -> &'a mut [Ma
 }
 
 /// Runs the body of a C function, and returns its length, or -1 for any failure.
-#[inline]
+#[inline(always)]
 pub(super) fn length_or_failure(body: impl FnOnce() -> Option<usize>) -> i32 {
     body().and_then(|len| len.try_into().ok()).unwrap_or(-1)
 }
