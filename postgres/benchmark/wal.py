@@ -9,6 +9,7 @@ from .server import BenchmarkError, Cluster
 CLIENTS = 4
 PGBENCH = ("pgbench", "--no-vacuum", "--protocol=prepared", f"--client={CLIENTS}")
 DATA_SETS = ("default", "uuid")
+REPLAYS = 3
 
 # No checkpoint starts during a run, so that every contender logs the same pages.
 NO_CHECKPOINTS = {"checkpoint_timeout": "1d", "max_wal_size": "1TB"}
@@ -49,7 +50,7 @@ def load(cluster: Cluster, data_set: str, scale: int, transactions: int) -> None
 
 
 def measure(cluster: Cluster, contender: Contender, scale: int, count: int, seed: int) -> Run:
-    """One run from the template, a crash, and recovery by the same server."""
+    """One run from the template, a crash, and the fastest of a few recoveries by the same server."""
     settings = {**buffers(scale), **NO_CHECKPOINTS, **contender.settings}
     cluster.restore_template()
     with cluster.running(contender.prefix, settings):
@@ -62,16 +63,25 @@ def measure(cluster: Cluster, contender: Contender, scale: int, count: int, seed
     if figure(r"actually processed: (\d+)", output) != count:
         raise BenchmarkError(f"pgbench did not finish:\n{output}")
 
-    with cluster.running(contender.prefix, settings | {"fsync": "off"}, until="redo done"):
-        log = cluster.log.read_text()
     return {
         "wal_mb": wal_bytes / 1e6,
         "user_s": usage.ru_utime,
         "system_s": usage.ru_stime,
         "tps": figure(r"^tps = ([\d.]+)", output),
         "latency_ms": figure(r"^latency average = ([\d.]+)", output),
-        "replay_s": figure(r"^(\S+) .*redo done", log) - figure(r"^(\S+) .*redo starts", log),
+        "replay_s": min(replay(cluster, contender.prefix, settings) for _ in range(REPLAYS)),
     }
+
+
+def replay(cluster: Cluster, prefix: Path, settings: dict[str, str]) -> float:
+    """Times crash recovery's redo, and leaves the cluster so that it needs the same redo again."""
+    control_file = cluster.data / "global/pg_control"
+    control = control_file.read_bytes()
+    settings = settings | {"fsync": "off", "wal_keep_size": "1TB"}
+    with cluster.running(prefix, settings, until="redo done"):
+        log = cluster.log.read_text()
+    control_file.write_bytes(control)
+    return figure(r"^(\S+) .*redo done", log) - figure(r"^(\S+) .*redo starts", log)
 
 
 def cost_removed(runs: Runs, name: str) -> str:
