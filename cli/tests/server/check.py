@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Checks the pglzx command against a real PostgreSQL server, 15 to 18.
 
-The server needs lz4, zstd and pageinspect. A patched server is also checked at each
+The server needs pageinspect. A patched server is also checked at each
 of its levels, and with update deltas. As root, servers run as the user postgres.
 """
 

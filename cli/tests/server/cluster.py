@@ -76,7 +76,9 @@ class Cluster:
     @contextmanager
     def running(self, stop: str = "fast") -> Iterator[None]:
         control = ("pg_ctl", "-t", "600", "-D", str(self.data))
-        self.tool(*control, "-o", f"-k {self.sockets}", "-l", self.data / "log", "start")
+        self.tool(
+            *control, "-o", f"-k {self.sockets}", "-l", self.data / "log", "start"
+        )
         try:
             yield
         finally:
@@ -99,6 +101,15 @@ class Cluster:
         return (
             self.sql(f"SELECT count(*) FROM pg_settings WHERE name = '{name}'") == "1"
         )
+
+    def built_with(self, *methods: str) -> list[str]:
+        """Those of the compression methods that this build has."""
+        known = self.sql(
+            "SELECT unnest(enumvals) FROM pg_settings WHERE name = 'wal_compression'"
+        ).split()
+        for method in sorted(set(methods) - set(known)):
+            print(f"not checked: {method}, as this server is built without it")
+        return [method for method in methods if method in known]
 
     def version(self) -> int:
         return int((self.data / "PG_VERSION").read_text())

@@ -75,7 +75,7 @@ def check_archive(setup: Setup, archive: Path, end: str) -> None:
 
     def listed(timeline: int, start: str, end: str) -> int:
         span = ("-t", str(timeline), "-s", start, "-e", end)
-        return run(setup.bin / "pg_waldump", "-p", archive, *span).count(b"\n")
+        return run(setup.bin / "pg_waldump", "-p", archive, *span).count(b"rmgr: ")
 
     # pg_waldump needs the last segment of the first timeline under its plain name.
     partial = next(archive.glob("*.partial"))
@@ -125,6 +125,6 @@ def check_abandoned_record(setup: Setup) -> None:
     listing = run(setup.bin / "pg_waldump", "-p", cluster.wal, *span)
     records = setup.wal(cluster.wal, *span)["records"]
     expect(
-        b"OVERWRITE_CONTRECORD" in listing and records == listing.count(b"\n"),
+        b"OVERWRITE_CONTRECORD" in listing and records == listing.count(b"rmgr: "),
         "a record that a crash abandoned is no damage",
     )

@@ -41,7 +41,8 @@ def check(setup: Setup) -> None:
     with cluster.running():
         cluster.sql("CREATE DATABASE model")
         cluster.sql(LOAD, "model")
-        settings = {m: {"wal_compression": m} for m in ("off", "lz4", "zstd")}
+        others = cluster.built_with("off", "lz4", "zstd")
+        settings = {method: {"wal_compression": method} for method in others}
         settings["stock"] = {"wal_compression": "pglz"}
         if cluster.has_setting(LEVEL):
             for level in ("stock", "fast", "balanced"):
@@ -53,7 +54,10 @@ def check(setup: Setup) -> None:
         compare_with_waldump(setup, cluster, method, span)
     if deltas:
         listing = compare_with_waldump(setup, cluster, "deltas", deltas)
-        expect(re.search("rmgr: (HeapDelta|custom222)", listing) is not None, "deltas: the WAL has delta records")
+        expect(
+            re.search("rmgr: (HeapDelta|custom222)", listing) is not None,
+            "deltas: the WAL has delta records",
+        )
 
     methods = ",".join(spans)
     predicted = setup.wal(cluster.wal, *bounds(spans["off"]), methods=methods)

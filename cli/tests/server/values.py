@@ -37,7 +37,7 @@ def check(setup: Setup) -> None:
     cluster = setup.cluster("values")
     with cluster.running():
         cluster.sql("CREATE EXTENSION pageinspect")
-        for method in ("pglz", "lz4"):
+        for method in cluster.built_with("pglz", "lz4"):
             for lines, form in (
                 (1, "uncompressed"),
                 (9, "uncompressed"),

@@ -45,13 +45,14 @@ pub fn parse(input: &[u8]) -> Result<Vec<u8>> {
                 digits.is_whole(),
                 "the value before line {number} has an odd number of digits"
             );
-            rest.split(CELL_ENDS).next().unwrap_or_default()
+            first_cell(rest)
         } else if is_expanded && marked.is_some() && starts_with_name(line) {
             continue;
+        } else if is_expanded && number == first {
+            cells(line).flat_map(str::split_whitespace).last().unwrap_or_default()
         } else {
             match cells(line).collect::<Vec<_>>()[..] {
                 [cell] => cell,
-                [_, cell] if is_expanded && number == first => cell,
                 _ => bail!("line {number} has several columns: select the value alone"),
             }
         };
@@ -85,10 +86,16 @@ impl<'a> Table<'a> {
     fn first_bare_hex(&self) -> Option<(&'a str, usize)> {
         let (top, last) = (self.content().next()?.1, self.content().last()?.1);
         let rule = self.lines().find(|&(line, at)| (top..last).contains(&at) && is_rule(line));
+        // Wrapped hex never starts with its shortest line.
+        let mut content = self.content().map(|(line, _)| line);
+        let starts_with_word = content.next().zip(content.next()).is_some_and(|(first, second)| {
+            first.len() < second.len() && first.chars().all(char::is_alphabetic)
+        });
         let header_end = match rule {
             _ if self.has_record_titles() => 0,
             Some((_, number)) => number,
             None if top < last && self.lines().any(|(line, _)| is_row_count(line)) => top,
+            None if starts_with_word => top,
             None => 0,
         };
         let ends_in_hex = |line| cells(line).last().is_some_and(is_hex);
@@ -150,6 +157,17 @@ fn after_marker(line: &str) -> Option<&str> {
 /// The cells of a line that hold something.
 fn cells(line: &str) -> impl Iterator<Item = &str> {
     line.split(CELL_ENDS).map(|cell| cell.trim_matches(is_padding)).filter(|cell| !cell.is_empty())
+}
+
+/// The cell at the start of `rest`. Spaces may group its digits, but a short word after a long run
+/// of them is the next column of a table without borders.
+fn first_cell(rest: &str) -> &str {
+    let cell = rest.split(CELL_ENDS).next().unwrap_or_default();
+    let mut words = cell.split_whitespace();
+    match words.next().zip(words.next()) {
+        Some((run, next)) if run.len() > 16 && next.len() <= 10 => run,
+        _ => cell,
+    }
 }
 
 fn is_hex(cell: &str) -> bool {
