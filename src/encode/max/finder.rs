@@ -4,7 +4,7 @@
 //! match, so they tend to be rare ones, even beside a run.
 
 use super::Repeat;
-use super::sieve::{Rows, Sieve};
+use super::sieve::{Rows, Sieve, Sift};
 use crate::format::{MAX_MATCH, MAX_OFFSET, MIN_MATCH};
 use crate::simd::{BLOCK, Simd};
 use core::mem::MaybeUninit;
@@ -19,11 +19,12 @@ const STRETCH: usize = 512;
 const BIAS: usize = MAX_LINKS;
 
 /// The sieve costs about as much as this many candidates.
-const LONG_CHAIN: usize = 160;
-/// A chain's length is first estimated after this many candidates.
-const SAMPLE: usize = 32;
+const LONG_CHAIN: usize = 64;
+/// The rest of a chain is estimated each time that this many candidates have been tried.
+const SAMPLE: usize = 16;
 /// Of the block that measures a candidate, the bytes that lie after the one searched for.
 const AHEAD: usize = 8;
+const BEHIND: usize = BLOCK - AHEAD;
 
 /// A candidate's merit: how far back it agrees, then how far ahead, then its offset.
 #[derive(Clone, Copy)]
@@ -105,28 +106,41 @@ impl<'a> Finder<'a> {
     /// `at` is in the input.
     #[inline(always)]
     unsafe fn best<S: Simd>(&mut self, simd: S, at: usize, limit: usize) -> Merit {
-        let (mut best, mut offset) = (Merit(0), 0);
-        for seen in 0.. {
-            offset = at + BIAS - self.link(at - offset);
-            if offset > MAX_OFFSET {
-                break;
-            }
-            if seen >= SAMPLE
-                && seen * at.min(MAX_OFFSET) > LONG_CHAIN * offset
-                && let Some(sieve) = &mut self.sieve
-            {
-                for offset in sieve.sift(simd, self.src, at, limit) {
-                    // SAFETY: the sieve gives offsets of earlier positions.
-                    best = unsafe { measure(simd, self.src, at, offset, best) };
+        let (src, mut best, mut seen) = (self.src, Merit(0), 0);
+        // The offsets at which one block covers the bytes on both sides.
+        let roomy = if at + AHEAD < src.len() {
+            MAX_OFFSET.min((at + 1).saturating_sub(BEHIND))
+        } else {
+            0
+        };
+        let mut entry = self.link(at);
+        // SAFETY: a link in reach is an earlier position, as are the sieve's offsets.
+        unsafe {
+            while at + BIAS - entry <= roomy {
+                best = glance(simd, src, at, at + BIAS - entry, best);
+                (entry, seen) = (self.link(entry), seen + 1);
+                if seen % SAMPLE == 0
+                    && let offset @ ..=MAX_OFFSET = at + BIAS - entry
+                    && seen * (at.min(MAX_OFFSET) - offset) > LONG_CHAIN * offset
+                    && let Some(sieve) = &mut self.sieve
+                {
+                    for offset in simd.run(Sift { sieve, src, at, limit }) {
+                        if (1..=at).contains(&offset) {
+                            best = measure(simd, src, at, offset, best);
+                        }
+                    }
+                    return best;
                 }
-                break;
             }
-            // SAFETY: a link in reach is an earlier position.
-            best = unsafe { measure(simd, self.src, at, offset, best) };
+            while at + BIAS - entry <= MAX_OFFSET {
+                best = measure(simd, src, at, at + BIAS - entry, best);
+                entry = self.link(entry);
+            }
         }
         best
     }
 
+    /// The entry before a position's, or an entry's: the bias is a whole turn of the ring.
     #[inline(always)]
     fn link(&self, position: usize) -> usize {
         // SAFETY: the length is a power of two.
@@ -155,28 +169,38 @@ impl<'a> Finder<'a> {
     }
 }
 
-/// The better of `best` and the candidate `offset` before `at`. How far ahead it agrees only
-/// breaks ties, which saves searches, so a few bytes of that will do.
+/// As [`measure`], but mostly in one comparison. How far ahead a candidate agrees only breaks ties,
+/// which saves searches, so a few bytes of that will do.
+///
+/// # Safety
+///
+/// `offset + BEHIND <= at + 1` and `at + AHEAD < src.len()`.
+#[inline(always)]
+unsafe fn glance<S: Simd>(simd: S, src: &[u8], at: usize, offset: usize, best: Merit) -> Merit {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let here = src.as_ptr().add(at + 1 - BEHIND);
+        let equal = simd.equal_mask(here, here.sub(offset));
+        match (equal << AHEAD).leading_ones() as usize {
+            BEHIND => measure(simd, src, at, offset, best),
+            back => best.or(back, (equal >> BEHIND).trailing_ones() as usize, offset),
+        }
+    }
+}
+
+/// The better of `best` and the candidate `offset` before `at`.
 ///
 /// # Safety
 ///
 /// `offset <= at < src.len()`.
 #[inline(always)]
 unsafe fn measure<S: Simd>(simd: S, src: &[u8], at: usize, offset: usize, best: Merit) -> Merit {
-    const BEHIND: usize = BLOCK - AHEAD;
     // The bytes that there are up to the candidate's, and that one.
     let room = at + 1 - offset;
-    // SAFETY: each read is checked against `room` and, ahead of `at`, against the input's end.
+    // SAFETY: each read backwards is checked against `room`.
     unsafe {
         let here = src.as_ptr().add(at + 1);
         let there = here.sub(offset);
-        if room >= BEHIND && at + AHEAD < src.len() {
-            let equal = simd.equal_mask(here.sub(BEHIND), there.sub(BEHIND));
-            let back = (equal << AHEAD).leading_ones() as usize;
-            if back < BEHIND {
-                return best.or(back, (equal >> BEHIND).trailing_ones() as usize, offset);
-            }
-        }
         let (limit, mut back) = (room.min(MAX_MATCH), 0);
         while back < limit && back + BLOCK <= room {
             let equal = simd.equal_mask(here.sub(back + BLOCK), there.sub(back + BLOCK));

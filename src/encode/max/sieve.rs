@@ -4,7 +4,7 @@
 //! strikes out those at which the window does not hold that byte, by one pass over a [`Row`].
 
 use crate::format::{MAX_MATCH, MAX_OFFSET};
-use crate::simd::{BLOCK, Simd};
+use crate::simd::{BLOCK, Kernel, Simd};
 use core::mem::MaybeUninit;
 
 const WORD: usize = u64::BITS as usize;
@@ -20,7 +20,8 @@ const ROWS: usize = 32;
 const FEW: usize = 8;
 
 /// Bit `i` stands for the offset `WINDOW - i`.
-type Set = [u64; SET_WORDS];
+#[repr(align(32))]
+struct Set([u64; SET_WORDS]);
 
 /// Where one byte occurs in a part of the input.
 struct Row {
@@ -28,7 +29,7 @@ struct Row {
     /// The number of the first word, and how many are written.
     first: usize,
     len: usize,
-    words: [MaybeUninit<u64>; ROW_WORDS],
+    words: [MaybeUninit<[u8; 8]>; ROW_WORDS],
 }
 
 /// The sieve's working memory.
@@ -60,45 +61,6 @@ impl<'a> Sieve<'a> {
         }
     }
 
-    /// A few offsets of positions before `at`. Among them is one that agrees furthest back from
-    /// `at`, up to `limit` bytes, and of those furthest ahead. `at` rises from call to call.
-    #[inline(always)]
-    pub fn sift<S: Simd>(
-        &mut self,
-        simd: S,
-        src: &[u8],
-        at: usize,
-        limit: usize,
-    ) -> impl Iterator<Item = usize> + use<S> {
-        let (mut set, mut spare) = (&mut [u64::MAX; SET_WORDS], &mut [0; SET_WORDS]);
-        // Strike the offsets beyond the format's and, with the first byte, beyond the input's.
-        set[0] &= !1;
-        let (mut position, mut step, mut left) = (at, -1, limit);
-        loop {
-            let (mut is_left, mut are_few) = (false, false);
-            if left > 0
-                && let Some(&byte) = src.get(position)
-            {
-                let first = position + LEAD - WINDOW;
-                let row = self.row(byte).words(simd, src, at / WORD, first / WORD);
-                let words = strike(set, row, first % WORD, spare);
-                (is_left, are_few) = (words > 0, words <= FEW && count(spare) <= FEW);
-            }
-            if is_left {
-                core::mem::swap(&mut set, &mut spare);
-                if are_few {
-                    break;
-                }
-                (position, left) = (position.wrapping_add_signed(step), left - 1);
-            } else if step < 0 && position != at {
-                (position, step, left) = (at + 1, 1, MAX_MATCH);
-            } else {
-                break;
-            }
-        }
-        offsets(set).into_iter().filter(move |offset| (1..=at).contains(offset))
-    }
-
     #[inline(always)]
     fn row(&mut self, byte: u8) -> &mut Row {
         let Rows { rows, of_byte, newest } = &mut *self.0;
@@ -113,29 +75,76 @@ impl<'a> Sieve<'a> {
     }
 }
 
+/// Finds a few offsets. If any agrees at `at`, they include one that agrees furthest back, up to
+/// `limit` bytes, and of those furthest ahead. They may also include 0, or be greater than `at`.
+pub(super) struct Sift<'a, 'b> {
+    pub sieve: &'a mut Sieve<'b>,
+    pub src: &'a [u8],
+    /// It rises from one search to the next.
+    pub at: usize,
+    /// At most `at + 1`, and at most a tag's length.
+    pub limit: usize,
+}
+
+impl Kernel for Sift<'_, '_> {
+    type Output = [usize; FEW];
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> Self::Output {
+        let Self { sieve, src, at, limit } = self;
+        let (mut set, mut spare) = (&mut Set([u64::MAX; _]), &mut Set([0; _]));
+        // This offset is beyond the format's. Those beyond the input's go with the first byte.
+        set.0[0] &= !1;
+        let (mut position, mut step, mut left) = (at, -1, limit);
+        loop {
+            let (mut is_left, mut are_few) = (false, false);
+            if left > 0
+                && let Some(&byte) = src.get(position)
+            {
+                let first = position + LEAD - WINDOW;
+                let row = sieve.row(byte).bytes(simd, src, at / WORD, first / 8);
+                let words = strike(set, row, first % 8, spare);
+                (is_left, are_few) = (words > 0, words <= FEW && count(spare) <= FEW);
+            }
+            if is_left {
+                core::mem::swap(&mut set, &mut spare);
+                if are_few {
+                    break;
+                }
+                (position, left) = (position.wrapping_add_signed(step), left - 1);
+            } else if step < 0 && position != at {
+                (position, step, left) = (at + 1, 1, MAX_MATCH);
+            } else {
+                break;
+            }
+        }
+        offsets(set)
+    }
+}
+
 impl Row {
-    /// A window's words and one more, from word `from` on. No word before `oldest` will be asked
+    /// A window's bytes and one more, from byte `from` on. No word before `oldest` will be asked
     /// for again, and `from` is at most two tags after it.
     #[inline(always)]
-    fn words<S: Simd>(
+    fn bytes<S: Simd>(
         &mut self,
         simd: S,
         src: &[u8],
         oldest: usize,
         from: usize,
-    ) -> &[u64; SET_WORDS + 1] {
-        let end = from + SET_WORDS + 1;
+    ) -> &[u8; WINDOW / 8 + 1] {
+        let end = from / 8 + SET_WORDS + 1;
         if oldest >= self.first + self.len || end > self.first + ROW_WORDS {
             (self.first, self.len) = (oldest, 0);
         }
-        debug_assert!(self.first <= from && end <= self.first + ROW_WORDS);
+        debug_assert!(self.first <= from / 8 && end <= self.first + ROW_WORDS);
         while self.first + self.len < end {
             let word = occurrences(simd, src, (self.first + self.len) * WORD, self.byte);
-            self.words[self.len % ROW_WORDS].write(word);
+            self.words[self.len % ROW_WORDS].write(word.to_le_bytes());
             self.len += 1;
         }
         // SAFETY: the words from `self.first` to `end` are written.
-        unsafe { &*self.words.as_ptr().add(from - self.first).cast() }
+        unsafe { &*self.words.as_ptr().byte_add(from - 8 * self.first).cast() }
     }
 }
 
@@ -158,12 +167,14 @@ fn occurrences<S: Simd>(simd: S, src: &[u8], first: usize, byte: u8) -> u64 {
 /// Puts in `out` those of `set` that are in `row` from bit `shift` on, and counts its words that
 /// are not empty. The compiler turns this loop into vectors.
 #[inline(always)]
-fn strike(set: &Set, row: &[u64; SET_WORDS + 1], shift: usize, out: &mut Set) -> usize {
+fn strike(set: &Set, row: &[u8; WINDOW / 8 + 1], shift: usize, out: &mut Set) -> usize {
+    let word_at = |at: usize| u64::from_le_bytes(*row[at..].first_chunk().unwrap_or(&[0; 8]));
     let mut words = 0;
     for index in 0..SET_WORDS {
-        let found = row[index] >> shift | row[index + 1] << 1 << (WORD - 1 - shift);
-        out[index] = set[index] & found;
-        words += usize::from(out[index] != 0);
+        // The two reads overlap, and agree where they do.
+        let found = word_at(8 * index) >> shift | word_at(8 * index + 1) << (8 - shift);
+        out.0[index] = set.0[index] & found;
+        words += usize::from(out.0[index] != 0);
     }
     words
 }
@@ -171,7 +182,7 @@ fn strike(set: &Set, row: &[u64; SET_WORDS + 1], shift: usize, out: &mut Set) ->
 #[inline(always)]
 fn count(set: &Set) -> usize {
     let mut count = 0;
-    for word in set {
+    for word in &set.0 {
         count += word.count_ones() as usize;
     }
     count
@@ -181,7 +192,7 @@ fn count(set: &Set) -> usize {
 #[inline(always)]
 fn offsets(set: &Set) -> [usize; FEW] {
     let mut occupied = 0u64;
-    for (index, &word) in set.iter().enumerate() {
+    for (index, &word) in set.0.iter().enumerate() {
         occupied |= u64::from(word != 0) << index;
     }
     let (mut offsets, mut index, mut word) = ([0; FEW], 0, 0u64);
@@ -191,7 +202,7 @@ fn offsets(set: &Set) -> [usize; FEW] {
                 break;
             }
             index = occupied.trailing_zeros() as usize;
-            (word, occupied) = (set[index % SET_WORDS], occupied & (occupied - 1));
+            (word, occupied) = (set.0[index % SET_WORDS], occupied & (occupied - 1));
         }
         *offset = WINDOW - index * WORD - word.trailing_zeros() as usize;
         word &= word - 1;
