@@ -20,6 +20,25 @@ pub(crate) trait StockHash: Copy {
 
     /// A mask with bit `i` set where `values[i] > floor + i`.
     fn above_ramp(self, values: &[i16; LANES], floor: i16) -> u16;
+
+    /// Calls `value` for each of eight lanes in order, and writes the results to `out`, a lane no
+    /// earlier than its call. They go in wide stores, because narrow ones limit the linking.
+    ///
+    /// # Safety
+    ///
+    /// `out` is writable.
+    #[inline(always)]
+    unsafe fn store_eight(self, out: *mut [i16; 8], mut value: impl FnMut(usize) -> i16) {
+        for half in 0..2 {
+            let mut word = 0;
+            for lane in 0..4 {
+                let place = if cfg!(target_endian = "big") { 3 - lane } else { lane };
+                word |= u64::from(value(4 * half + lane) as u16) << (16 * place);
+            }
+            // SAFETY: the caller's promise.
+            unsafe { out.cast::<u64>().add(half).write_unaligned(word) };
+        }
+    }
 }
 
 impl StockHash for super::reference::Reference {
@@ -102,6 +121,21 @@ mod avx2 {
                 let above = _mm256_cmpgt_epi16(_mm256_loadu_si256(values.as_ptr().cast()), ramp);
                 let high = _mm256_extracti128_si256::<1>(above);
                 _mm_movemask_epi8(_mm_packs_epi16(_mm256_castsi256_si128(above), high)) as u16
+            }
+        }
+
+        #[inline(always)]
+        unsafe fn store_eight(self, out: *mut [i16; 8], mut value: impl FnMut(usize) -> i16) {
+            // SAFETY: `self` proves AVX2, and the caller that `out` is writable.
+            unsafe {
+                let mut lanes = _mm_setzero_si128();
+                macro_rules! insert {
+                    ($($lane:literal)*) => {
+                        $(lanes = _mm_insert_epi16::<$lane>(lanes, value($lane).into());)*
+                    };
+                }
+                insert!(0 1 2 3 4 5 6 7);
+                _mm_storeu_si128(out.cast(), lanes);
             }
         }
     }

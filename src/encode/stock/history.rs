@@ -93,7 +93,7 @@ impl<'a> History<'a> {
         // result is the next one's input.
         unsafe {
             self.hash(simd, input, slots.clone());
-            self.link(slots.clone());
+            self.link(simd, slots.clone());
             self.flag(simd, slots);
         }
         self.linked = end;
@@ -129,7 +129,7 @@ impl<'a> History<'a> {
     ///
     /// `slots` have just been hashed.
     #[inline(always)]
-    unsafe fn link(&mut self, slots: Range<usize>) {
+    unsafe fn link<S: Simd>(&mut self, simd: S, slots: Range<usize>) {
         let tables = self.tables.as_mut_ptr();
         // SAFETY: every lane of the slots' vectors holds the index of an initialised head.
         unsafe {
@@ -137,15 +137,19 @@ impl<'a> History<'a> {
             for first in slots.step_by(LANES) {
                 let links = (&raw mut (*tables).links).cast::<i16>().add(first);
                 let (vector, first) = (links.cast::<[i16; LANES]>(), first as i16);
-                if *vector == [*links; LANES] {
+                if *links == *links.add(7) && *links == *links.add(15) && *vector == [*links; LANES]
+                {
                     // Inside a run, each slot's link is the slot before it.
                     let head = heads.add(*links as usize).replace(first + (LANES as i16 - 1));
                     vector.write(RAMP.map(|lane| first - 1 + lane));
                     links.write(head);
                     continue;
                 }
-                for lane in [0, 4, 8, 12] {
-                    link_four(heads, links.add(lane), first + lane as i16);
+                for half in [0, LANES / 2] {
+                    let (links, first) = (links.add(half), first + half as i16);
+                    simd.store_eight(links.cast(), |lane| {
+                        heads.add(*links.add(lane) as u16 as usize).replace(first + lane as i16)
+                    });
                 }
             }
         }
@@ -203,27 +207,6 @@ impl Chains<'_> {
             (&raw const (*self.0.as_ptr()).flags).cast::<u8>().add(bit / 8).cast::<[u8; 8]>().read()
         };
         u64::from_le_bytes(flags) >> (bit % 8)
-    }
-}
-
-/// Links four slots from `first` on. Their links are stored as one word, because narrow stores are
-/// what limits the loop.
-///
-/// # Safety
-///
-/// Their four `links` hold the indices of initialised heads.
-#[inline(always)]
-unsafe fn link_four(heads: *mut i16, links: *mut i16, first: i16) {
-    let mut word = 0;
-    // SAFETY: the caller's promise.
-    unsafe {
-        for lane in 0..4 {
-            let bucket = links.add(lane).read() as u16;
-            let head = heads.add(bucket.into()).replace(first + lane as i16) as u16;
-            word |=
-                u64::from(head) << (16 * if cfg!(target_endian = "big") { 3 - lane } else { lane });
-        }
-        links.cast::<u64>().write_unaligned(word);
     }
 }
 
