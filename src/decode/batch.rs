@@ -5,6 +5,8 @@
 //! a control byte into the positions of all its tags at once, and the copy pass then runs down one
 //! flat list, with literal runs that no control byte interrupts.
 
+use super::copy;
+use super::hint::opaque;
 use crate::format::GROUP_ITEMS;
 use crate::simd::{BLOCK, Simd};
 use core::mem::MaybeUninit;
@@ -14,6 +16,8 @@ use wide::u16x8;
 const SPAN: usize = 4096;
 /// Parsing a group reads its control byte and a block, which holds the longest group.
 const GROUP_READ: usize = 1 + BLOCK;
+/// The most that a group's items take if no tag is long.
+const SHORT_GROUP: usize = 2 * GROUP_ITEMS;
 /// Room for a span, the end of the stream, and the blocks that are written past them.
 const CAPACITY: usize = SPAN + 4 * BLOCK;
 
@@ -126,7 +130,7 @@ impl Scratch {
         // SAFETY: `padded` has a group's read after each byte of `rest`, and `CAPACITY` has room
         // for these groups. Each tag that is looked at has just been listed.
         unsafe {
-            super::copy::exact(rest.as_ptr(), padded.as_mut_ptr(), rest.len());
+            copy::exact(rest.as_ptr(), padded.as_mut_ptr(), rest.len());
             let (read, last) = self.parse_groups(simd, padded.as_ptr(), rest.len(), filled);
             filled.bytes -= read - rest.len();
             let mut end = if last + 1 == rest.len() { End::SpareControl } else { End::Clean };
@@ -160,53 +164,77 @@ impl Scratch {
         stop: usize,
         filled: &mut Filled,
     ) -> (usize, usize) {
-        let (mut next, mut last) = (0, 0);
-        while next < stop {
-            last = next;
-            // SAFETY: the caller's promise. A tag takes two bytes, so the list is half as long.
-            unsafe {
-                let group = stream.add(next);
-                let items = group.add(1).cast::<[u8; BLOCK]>().read();
-                let group = Group::locate(simd, *group, &items);
-                let positions = group.positions + u16x8::splat(filled.bytes as u16);
-                self.items.as_mut_ptr().add(filled.bytes).cast::<[u8; BLOCK]>().write(items);
-                self.tags.as_mut_ptr().add(filled.tags).cast::<u16x8>().write_unaligned(positions);
-                filled.bytes += group.bytes;
+        let (items, tags) = (self.items.as_mut_ptr().cast::<u8>(), self.tags.as_mut_ptr());
+        // SAFETY: the caller's promise. A tag takes two bytes, so the list is half as long.
+        unsafe {
+            let (mut next, mut last, stop) = (stream, stream, stream.add(stop));
+            while next < stop {
+                last = next;
+                let (control, body) = (*next, next.add(1));
+                let mut group = Group::with_short_tags(simd, control, filled.bytes);
+                let could_be_long = simd.full_nibbles(&*body.cast());
+                copy::fixed::<SHORT_GROUP>(body, items.add(filled.bytes));
+                // Each group waits for this sum, so only its last term may depend on `control`.
+                next = opaque(body.add(GROUP_ITEMS)).add(group.tags);
+
+                if group.unsettled & could_be_long != 0 {
+                    let rest = items.add(filled.bytes + SHORT_GROUP);
+                    copy::fixed::<GROUP_ITEMS>(body.add(SHORT_GROUP), rest);
+                    let long_tags = group.settle(could_be_long);
+                    next = next.add(long_tags);
+                    filled.bytes += long_tags;
+                }
+                tags.add(filled.tags).cast::<u16x8>().write_unaligned(group.positions);
+                filled.bytes += GROUP_ITEMS + group.tags;
                 filled.tags += group.tags;
-                next += 1 + group.bytes;
             }
+            (next.offset_from_unsigned(stream), last.offset_from_unsigned(stream))
         }
-        (next, last)
     }
 }
 
-/// The items under one control byte.
+/// The tags under one control byte.
 struct Group {
-    bytes: usize,
     tags: usize,
-    /// Where each tag starts. The lanes after the last tag mean nothing.
+    /// Where each starts in the batch. The lanes after the last tag mean nothing.
     positions: u16x8,
+    /// A bit for the start, within the group, of each tag that may still prove long.
+    unsettled: u32,
 }
 
 impl Group {
-    /// Starts from the layout with short tags. Each long tag then moves the later ones by a byte.
+    /// The layout of a group that starts at `at`, if none of its tags is long.
     #[inline(always)]
-    fn locate<S: Simd>(simd: S, control: u8, items: &[u8; BLOCK]) -> Group {
-        let tags = simd.count_bits(control);
-        let mut bytes = GROUP_ITEMS + tags;
-        let mut positions = u16x8::from(LAYOUTS.positions[usize::from(control)]);
-        let mut unchecked = u32::from(LAYOUTS.starts[usize::from(control)]);
-        let could_be_long = simd.full_nibbles(items);
-        let mut step = |unchecked: &mut u32| {
-            let long = *unchecked & could_be_long;
-            *unchecked = (*unchecked & !(long ^ long.wrapping_sub(1))) << 1;
-            let settled = tags - unchecked.count_ones() as usize;
-            positions += u16x8::from(LAYOUTS.shifts[settled % 16]);
-            bytes += usize::from(long != 0);
-        };
-        while unchecked & could_be_long != 0 {
-            step(&mut unchecked);
+    fn with_short_tags<S: Simd>(simd: S, control: u8, at: usize) -> Group {
+        let row = usize::from(control);
+        Group {
+            tags: simd.count_bits(control),
+            positions: u16x8::from(LAYOUTS.positions[row]) + u16x8::splat(at as u16),
+            unsettled: LAYOUTS.starts[row].into(),
         }
-        Group { bytes, tags, positions }
+    }
+
+    /// Corrects the layout for the long tags, and counts them.
+    #[inline(always)]
+    fn settle(&mut self, could_be_long: u32) -> usize {
+        let mut long_tags = 0;
+        loop {
+            // Two to a turn: an idle step costs less than a wrong guess at how many there are.
+            long_tags += self.settle_next(could_be_long) + self.settle_next(could_be_long);
+            if self.unsettled & could_be_long == 0 {
+                return long_tags;
+            }
+        }
+    }
+
+    /// Moves the tags after the next long one on by a byte. Returns 1 if there was one, else 0.
+    #[inline(always)]
+    fn settle_next(&mut self, could_be_long: u32) -> usize {
+        let long = self.unsettled & could_be_long;
+        let up_to_first = long ^ long.wrapping_sub(1);
+        self.unsettled = (self.unsettled & !up_to_first) << 1;
+        let settled = self.tags - self.unsettled.count_ones() as usize;
+        self.positions += u16x8::from(LAYOUTS.shifts[settled % LAYOUTS.shifts.len()]);
+        usize::from(long != 0)
     }
 }

@@ -3,6 +3,7 @@
 //! A block that is read from the output can run into bytes that are not written yet. They are
 //! moved as `MaybeUninit`, land past the end of the match, and are never looked at.
 
+use super::hint::opaque;
 use crate::simd::repeat::SHORT_PERIOD;
 use crate::simd::{BLOCK, Simd};
 use core::mem::MaybeUninit;
@@ -13,36 +14,28 @@ use core::mem::MaybeUninit;
 ///
 /// `N` bytes are readable at `from` and writable at `to`.
 #[inline(always)]
-unsafe fn fixed<const N: usize>(from: *const u8, to: *mut u8) {
+pub(super) unsafe fn fixed<const N: usize>(from: *const u8, to: *mut u8) {
     // SAFETY: the caller's promise.
     unsafe { core::ptr::copy(from, to, N) }
 }
 
-/// Copies one block, which may overlap its source.
-///
-/// # Safety
-///
-/// A block is readable at `from` and writable at `to`.
-#[inline(always)]
-pub(super) unsafe fn block(from: *const u8, to: *mut u8) {
-    // SAFETY: the caller's promise.
-    unsafe { fixed::<BLOCK>(from, to) }
-}
-
-/// Copies `len` bytes and less than a block more. `len` is not 0.
+/// Copies `len` bytes, rounded up to whole blocks. `len` is not 0.
 ///
 /// # Safety
 ///
 /// `len + BLOCK` bytes are readable at `from` and writable at `to`.
 #[inline(always)]
-pub(super) unsafe fn blocks(from: *const u8, to: *mut u8, len: usize) {
-    let mut done = 0;
-    loop {
-        // SAFETY: `done` is within `len`.
-        unsafe { block(from.add(done), to.add(done)) };
-        done += BLOCK;
-        if done >= len {
-            break;
+pub(super) unsafe fn blocks(mut from: *const u8, mut to: *mut u8, len: usize) {
+    // SAFETY: each block starts within `len`.
+    unsafe {
+        let end = to.add(len);
+        loop {
+            fixed::<BLOCK>(from, to);
+            // Most copies end after a block or two, sooner than an unrolled loop would start.
+            (from, to) = (opaque(from.add(BLOCK)), to.add(BLOCK));
+            if to >= end {
+                break;
+            }
         }
     }
 }

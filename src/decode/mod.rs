@@ -3,8 +3,11 @@
 mod batch;
 mod copy;
 mod error;
+mod hint;
 mod items;
 mod kernel;
+mod output;
+mod tag;
 
 pub use error::DecompressError;
 pub use items::{Item, ItemKind, Items, items};

@@ -1,0 +1,19 @@
+//! Hints to the optimiser. Each was measured, and none changes a result.
+
+/// Marks the path that calls it as the unlikely one.
+#[cold]
+#[inline(always)]
+pub(super) fn cold() {}
+
+/// Returns `value`, but hides how it was computed. That pins the order of a sum, and keeps a loop
+/// from being unrolled. `black_box` would do both, at the cost of a trip through memory.
+#[inline(always)]
+#[allow(unused_mut, clippy::pointers_in_nomem_asm_block)]
+pub(super) fn opaque(mut value: *const u8) -> *const u8 {
+    #[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(miri)))]
+    // SAFETY: the assembly is empty.
+    unsafe {
+        core::arch::asm!("/* {0} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags));
+    }
+    value
+}
