@@ -1,7 +1,7 @@
 //! Page images against PostgreSQL's rules for WAL, with its own compressor as the oracle.
 
 use pglzx::page::{self, Hole, Image, Page, PageError};
-use pglzx::{CompressError, Compressor, Level, Strategy};
+use pglzx::{Backend, CompressError, Compressor, Level, Strategy};
 use pglzx_testkit::oracle;
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 
@@ -160,6 +160,8 @@ fn too_little_memory_is_an_error_whatever_the_page_holds() {
     assert_eq!(page::compress(&STOCK, small, &mut dst[..8191]), short);
     let none = |needed| Err(PageError::Memory(CompressError::WorkspaceTooSmall { needed }));
     assert_eq!(page::compress(&STOCK, large, &mut dst), none(16384));
+    let max = Compressor::new(Level::Max);
+    assert_eq!(page::compress(&max, small, &mut dst), none(max.workspace_size(8192)));
     let mut workspace = Box::new_uninit_slice(16383);
     assert_eq!(page::compress_many(&STOCK, &[small; 2], &mut dst, &mut workspace), none(16384));
 }
@@ -203,4 +205,28 @@ fn an_image_that_disagrees_with_its_hole_is_refused() {
     assert_eq!(restore(raw, 24, 193), Err(PageError::BadImageSize { len: 8000, expected: 7999 }));
     assert!(matches!(restore(compressed, 24, 191), Err(PageError::Corrupt(_))));
     assert!(matches!(restore(compressed, 24, 1000), Err(PageError::Corrupt(_))));
+}
+
+/// An overflow aborts the test. `make check` measures the optimised build, on one backend.
+#[test]
+fn a_page_call_fits_a_small_stack_on_every_backend() {
+    const PROMISED: usize = 64 << 10;
+    const THREAD_OVERHEAD: usize = 8 << 10;
+
+    let calls = || {
+        let mut rng = SmallRng::seed_from_u64(4);
+        let (mut dst, mut restored) = (vec![0; 8192], vec![0; 8192]);
+        for backend in Backend::available().flat_map(|backend| [backend; 12]) {
+            let bytes = random_page(&mut rng, 8192);
+            let page = Page::standard(&bytes).unwrap();
+            for level in [Level::Stock, Level::Fast, Level::Balanced] {
+                let compressor = Compressor::new(level).backend(backend);
+                let image = page::compress(&compressor, page, &mut dst).unwrap();
+                page::restore(image, page.hole(), &mut restored).unwrap();
+                assert!(restored == cut_and_zeroed(&bytes, page.hole()).1, "{level} on {backend}");
+            }
+        }
+    };
+    let thread = std::thread::Builder::new().stack_size(PROMISED + THREAD_OVERHEAD);
+    thread.spawn(calls).unwrap().join().unwrap();
 }
