@@ -23,7 +23,10 @@ static size_t guard_size(void)
 
 static void protect(buffer b, int access)
 {
-    CHECK(mprotect(b.mapping + guard_size(), b.mapped - 2 * guard_size(), access) == 0);
+    size_t inner = b.mapped - 2 * guard_size();
+
+    /* qemu-user refuses an empty range. */
+    CHECK(inner == 0 || mprotect(b.mapping + guard_size(), inner, access) == 0);
 }
 
 buffer buffer_new(size_t size, placement where)
