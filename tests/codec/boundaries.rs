@@ -17,7 +17,8 @@ fn offsets_end_at_4094_for_stock_and_4095_for_the_format() {
             check::every_level(&src, ALWAYS);
             for (level, furthest) in [(Level::Stock, 4094), (Level::Max, 4095)] {
                 let found = matches(&check::compress(&src, level, ALWAYS).unwrap());
-                let reached = found.contains(&(lead + offset, offset, 40));
+                let reached =
+                    found.iter().any(|&(at, back, len)| back == offset && at + len == src.len());
                 assert_eq!(reached, offset <= furthest, "{level}, offset {offset}");
             }
         }

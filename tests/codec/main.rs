@@ -5,6 +5,7 @@ mod boundaries;
 mod contract;
 mod decoder;
 mod golden;
+mod platform;
 mod properties;
 mod purity;
 mod resources;

@@ -1,6 +1,6 @@
 //! What a call may use inside a critical section: no allocator, and little stack.
 
-use pglzx::{Backend, CompressError, Compressor, Decompressor, Level, Strategy};
+use pglzx::{Backend, CompressError, Compressor, DecompressError, Decompressor, Level, Strategy};
 use pglzx_testkit::data::{self, Kind};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -70,4 +70,16 @@ fn a_failed_allocation_is_an_error() {
     let out_of_memory = (Some(CompressError::OutOfMemory), 1);
     assert_eq!(starved(|| pglzx::compress(&src, Level::Fast).err()), out_of_memory);
     assert_eq!(starved(|| pglzx::compress_into(&src, &mut dst, Level::Max).err()), out_of_memory);
+
+    let stream = pglzx::compress(&src, Level::Fast).unwrap();
+    let outcome = starved(|| pglzx::decompress(&stream, src.len()));
+    assert_eq!(outcome, (Err(DecompressError::OutOfMemory), 1));
+}
+
+#[test]
+fn a_raw_size_that_the_stream_cannot_reach_is_not_allocated() {
+    let (stream, expected) = ([0x02, b'a', 0x00, 0x01], usize::MAX / 2);
+    let too_short = DecompressError::TooShort { decoded: 4, expected };
+    assert_eq!(pglzx::decompress(&stream, expected), Err(too_short));
+    assert_eq!(pglzx::decompress_partial(&stream, usize::MAX).unwrap(), b"aaaa");
 }

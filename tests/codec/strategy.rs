@@ -77,6 +77,20 @@ fn first_success_by_counts_control_bytes() {
 }
 
 #[test]
+fn no_level_trades_its_first_match_for_a_better_one_too_late() {
+    let rng = &mut data::rng(7);
+    for letters in (2..6).cycle().take(150) {
+        let src = [data::alphabet(rng, letters, 30), vec![0; 30]].concat();
+        for first_success_by in 2..20 {
+            for &level in Level::ALL {
+                let strategy = Strategy { first_success_by, ..Strategy::ALWAYS };
+                _ = check::round_trip(&src, level, &strategy);
+            }
+        }
+    }
+}
+
+#[test]
 fn first_success_by_ends_with_the_first_match() {
     let src = [vec![0; 40], data::matchless(&mut data::rng(3), 3000), vec![0; 9000]].concat();
     for &level in Level::ALL {

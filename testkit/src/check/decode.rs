@@ -30,14 +30,18 @@ pub fn decoder(stream: &[u8], raw_len: usize) -> bool {
     valid
 }
 
-/// The result does not depend on what the output buffer held.
+/// The result does not depend on what the output buffer held, and a short one is followed by at
+/// most 64 zeros and then by what was there.
 pub fn decoder_leaves_no_stale_bytes(stream: &[u8], raw_len: usize) {
     for backend in Backend::available() {
         for partial in [false, true] {
             let decoder = Decompressor::new().partial(partial).backend(backend);
             let [zeros, ones] = [0x00, 0xff].map(|fill| {
                 let mut dst = Guarded::filled(raw_len, fill, Side::Back);
-                decoder.decompress_into(stream, &mut dst).map(|len| dst[..len].to_vec())
+                let len = decoder.decompress_into(stream, &mut dst)?;
+                let zeros = dst[len..].iter().take(64).take_while(|&&byte| byte == 0).count();
+                assert!(dst[len + zeros..].iter().all(|&byte| byte == fill), "{decoder:?}");
+                Ok::<_, DecompressError>(dst[..len].to_vec())
             });
             same(ones.as_deref(), zeros.as_deref(), format_args!("stale bytes, {decoder:?}"));
         }

@@ -1,0 +1,70 @@
+//! What differs from one CPU to another, and what must not.
+
+use crate::matches;
+use pglzx::{Backend, Level, Strategy};
+use pglzx_testkit::data::{self, Kind};
+use pglzx_testkit::{check, stream};
+use std::{env, ffi::c_char, fs};
+
+#[test]
+fn the_native_backend_is_in_use() {
+    #[cfg(target_arch = "x86_64")]
+    let expected = if is_x86_feature_detected!("avx2") { "avx2" } else { "portable" };
+    #[cfg(not(target_arch = "x86_64"))]
+    let expected = if cfg!(target_arch = "aarch64") { "neon" } else { "portable" };
+    assert_eq!(Backend::detect().name(), expected);
+    assert_eq!(Backend::available().next(), Some(Backend::detect()));
+}
+
+#[test]
+fn stock_follows_the_sign_of_char() {
+    // Three bytes from the end PostgreSQL hashes 0x81 alone. That is the bucket of the first word
+    // where `char` is signed, and of the second where it is not.
+    for (word, signed) in [(b"\x81abY", true), (b"\x81pbI", false)] {
+        let src = [&word[..], &[0; 40], &word[..3]].concat();
+        let stream = check::compressor(&src, Level::Stock, &Strategy::ALWAYS).unwrap();
+        assert_eq!(matches(&stream).contains(&(44, 44, 3)), signed == (c_char::MIN != 0));
+    }
+    let arm_linux = cfg!(all(target_arch = "aarch64", target_os = "linux"));
+    assert!(!arm_linux || c_char::MIN == 0);
+}
+
+/// FNV-1a, which no release of the standard library can change.
+fn digest(outputs: impl Iterator<Item = Vec<u8>>) -> u64 {
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    outputs.flatten().fold(0xcbf2_9ce4_8422_2325, step)
+}
+
+/// These bytes may change between releases, but not between CPUs. After a change to a level, to the
+/// delta encoder or to the generators, run this test on x86-64 with `PGLZX_REFRESH_DIGESTS=1`, and
+/// then run `.ci/arm`.
+#[test]
+#[cfg(target_pointer_width = "64")] // `SmallRng` is another generator elsewhere.
+fn every_cpu_writes_the_same_bytes() {
+    let mut table = String::from("# kind, then: input, fast, balanced, max, delta\n");
+    for kind in Kind::ALL {
+        let rng = &mut data::rng(1);
+        let inputs = [60, 700, 3000, 8192, 8192, 20_000].map(|len| kind.generate(rng, len));
+        let mut digests = vec![digest(inputs.iter().cloned())];
+        for level in [Level::Fast, Level::Balanced, Level::Max] {
+            let compress = |src: &Vec<u8>| check::compress(src, level, &Strategy::ALWAYS);
+            digests.push(digest(inputs.iter().flat_map(compress)));
+        }
+        digests.push(digest(inputs.iter().map(|base| {
+            let mut target = base.clone();
+            (0..12).for_each(|_| stream::mutate(rng, &mut target));
+            target.extend(&base[base.len() / 3..]);
+            pglzx::delta::encode(base, &target).unwrap()
+        })));
+        let digests: Vec<_> = digests.iter().map(|digest| format!("{digest:016x}")).collect();
+        table += &format!("{:15} {}\n", kind.name(), digests.join(" "));
+    }
+
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/codec/digests.txt");
+    if env::var_os("PGLZX_REFRESH_DIGESTS").is_some() {
+        fs::write(path, &table).unwrap();
+    }
+    let pinned = fs::read_to_string(path).unwrap();
+    let changed: Vec<_> = table.lines().zip(pinned.lines()).filter(|(a, b)| a != b).collect();
+    assert!(table == pinned, "see \"Digests\" in docs/testing.md. Found, and pinned: {changed:#?}");
+}
