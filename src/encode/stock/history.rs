@@ -8,6 +8,7 @@ use super::input::Input;
 use crate::simd::Simd;
 use crate::simd::stock_hash::{HASHED, LANES, RAMP};
 use core::ffi::c_char;
+use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
@@ -20,6 +21,7 @@ pub(super) const STRETCH: usize = 1024;
 const KEPT: usize = REACH + 1;
 /// The links that a slide drops. A page is done before the first.
 const DROPPED: usize = 8192;
+const SLOTS: usize = KEPT + DROPPED;
 /// The fewest slots that [`Chains::with_candidates`] covers.
 pub(super) const LOOKAHEAD: isize = 57;
 const MAX_BUCKETS: usize = 8192;
@@ -32,7 +34,7 @@ pub(super) struct Tables {
     /// For each bucket, its newest slot.
     heads: [i16; MAX_BUCKETS],
     /// For each slot, the one before it in its bucket.
-    links: [i16; KEPT + DROPPED],
+    links: [i16; SLOTS],
     /// A bit for each slot of the newest stretch, set if its link is in reach.
     flags: [u8; STRETCH / 8 + 8],
 }
@@ -45,6 +47,9 @@ pub(super) struct History<'a> {
     base: usize,
     /// The first position that is not linked.
     linked: usize,
+    /// The next stretch, less the slots that the parse has linked on its way. `0..0` until it is
+    /// hashed.
+    backlog: Range<usize>,
 }
 
 impl<'a> History<'a> {
@@ -54,7 +59,7 @@ impl<'a> History<'a> {
         let buckets = 8 << len.clamp(64, MAX_BUCKETS / 8).ilog2();
         // SAFETY: `heads` comes first in `Tables`, and `buckets <= MAX_BUCKETS`.
         unsafe { tables.as_mut_ptr().cast::<i16>().write_bytes(NONE as u8, buckets) };
-        Self { tables, buckets, base: 0, linked: 0 }
+        Self { tables, buckets, base: 0, linked: 0, backlog: 0..0 }
     }
 
     /// The position of slot 0.
@@ -69,10 +74,10 @@ impl<'a> History<'a> {
         self.linked
     }
 
-    /// The links so far.
+    /// The links so far, and the backlog.
     #[inline(always)]
-    pub fn chains(&self) -> Chains<'_> {
-        Chains(self.tables)
+    pub fn chains(&mut self) -> (Chains<'_>, &mut Range<usize>) {
+        (Chains(self.tables.as_mut_ptr(), PhantomData), &mut self.backlog)
     }
 
     /// Links the next stretch of `input`.
@@ -82,21 +87,39 @@ impl<'a> History<'a> {
     /// `input` is the one whose length made the history, and has positions that are not linked.
     #[inline(always)]
     pub unsafe fn extend<S: Simd>(&mut self, simd: S, input: &Input<'_>) {
-        if self.linked - self.base == KEPT + DROPPED {
+        if self.linked - self.base == SLOTS {
             // SAFETY: an input this long has every bucket, and every link and flag is written.
             unsafe { self.tables.assume_init_mut() }.slide();
             self.base += DROPPED;
         }
-        let end = input.bytes.len().min(self.linked + STRETCH);
-        let slots = self.linked - self.base..end - self.base;
-        // SAFETY: the slots are a stretch or the input's last part of one, and each step's
-        // result is the next one's input.
+        let slots = self.next_stretch(input);
+        // SAFETY: the stretch is hashed, then linked, then flagged.
         unsafe {
-            self.hash(simd, input, slots.clone());
-            self.link(simd, slots.clone());
-            self.flag(simd, slots);
+            self.prepare(simd, input);
+            self.link(simd);
+            self.flag(simd, slots.clone());
         }
-        self.linked = end;
+        (self.linked, self.backlog) = (self.base + slots.end, 0..0);
+    }
+
+    /// Hashes the next stretch and makes it the backlog, unless that is done or needs a slide.
+    ///
+    /// # Safety
+    ///
+    /// `input` is the one whose length made the history.
+    #[inline(always)]
+    pub unsafe fn prepare<S: Simd>(&mut self, simd: S, input: &Input<'_>) {
+        let slots = self.next_stretch(input);
+        if self.backlog.end == 0 && slots.start < slots.end && slots.end <= SLOTS {
+            // SAFETY: the slots are a stretch, or the input's last part of one.
+            unsafe { self.hash(simd, input, slots.clone()) };
+            self.backlog = slots;
+        }
+    }
+
+    #[inline(always)]
+    fn next_stretch(&self, input: &Input<'_>) -> Range<usize> {
+        self.linked - self.base..input.bytes.len().min(self.linked + STRETCH) - self.base
     }
 
     /// Puts each slot's bucket in its link. The last vector's spare lanes get some bucket too:
@@ -123,33 +146,20 @@ impl<'a> History<'a> {
         }
     }
 
-    /// Replaces the bucket in each link by that bucket's head, and makes the slot its head.
-    ///
-    /// # Safety
-    ///
-    /// `slots` have just been hashed.
+    /// Links what is left of the backlog.
     #[inline(always)]
-    unsafe fn link<S: Simd>(&mut self, simd: S, slots: Range<usize>) {
-        let tables = self.tables.as_mut_ptr();
-        // SAFETY: every lane of the slots' vectors holds the index of an initialised head.
+    fn link<S: Simd>(&mut self, simd: S) {
+        let (chains, backlog) = self.chains();
+        let mut backlog = backlog.clone();
+        // SAFETY: the backlog is hashed in whole vectors, and starts at one once it is aligned.
         unsafe {
-            let heads = (&raw mut (*tables).heads).cast::<i16>();
-            for first in slots.step_by(LANES) {
-                let links = (&raw mut (*tables).links).cast::<i16>().add(first);
-                let (vector, first) = (links.cast::<[i16; LANES]>(), first as i16);
-                if *links == *links.add(7) && *links == *links.add(15) && *vector == [*links; LANES]
-                {
-                    // Inside a run, each slot's link is the slot before it.
-                    let head = heads.add(*links as usize).replace(first + (LANES as i16 - 1));
-                    vector.write(RAMP.map(|lane| first - 1 + lane));
-                    links.write(head);
-                    continue;
-                }
-                for half in [0, LANES / 2] {
-                    let (links, first) = (links.add(half), first + half as i16);
-                    simd.store_eight(links.cast(), |lane| {
-                        heads.add(*links.add(lane) as u16 as usize).replace(first + lane as i16)
-                    });
+            if backlog.start % LANES != 0 {
+                chains.link_some(simd, &mut backlog);
+            }
+            for first in backlog.step_by(LANES) {
+                if !chains.link_run(first) {
+                    chains.link_eight(simd, first);
+                    chains.link_eight(simd, first + 8);
                 }
             }
         }
@@ -179,7 +189,7 @@ impl<'a> History<'a> {
 
 /// A view of the links.
 #[derive(Clone, Copy)]
-pub(super) struct Chains<'a>(&'a MaybeUninit<Tables>);
+pub(super) struct Chains<'a>(*mut Tables, PhantomData<&'a mut Tables>);
 
 impl Chains<'_> {
     /// The slot before `slot` in its bucket. It may be out of reach, and is negative only if so.
@@ -190,7 +200,7 @@ impl Chains<'_> {
     #[inline(always)]
     pub unsafe fn link(self, slot: isize) -> isize {
         // SAFETY: the caller's promise.
-        unsafe { (&raw const (*self.0.as_ptr()).links).cast::<i16>().offset(slot).read().into() }
+        unsafe { (&raw const (*self.0).links).cast::<i16>().offset(slot).read().into() }
     }
 
     /// A mask with bit `i` set where `slot + i` has a candidate. It covers [`LOOKAHEAD`] slots or
@@ -204,9 +214,63 @@ impl Chains<'_> {
         let bit = slot as usize % STRETCH;
         // SAFETY: the stretch's flags are written, and a word of zeros after them.
         let flags = unsafe {
-            (&raw const (*self.0.as_ptr()).flags).cast::<u8>().add(bit / 8).cast::<[u8; 8]>().read()
+            (&raw const (*self.0).flags).cast::<u8>().add(bit / 8).cast::<[u8; 8]>().read()
         };
         u64::from_le_bytes(flags) >> (bit % 8)
+    }
+
+    /// Takes a few slots off `backlog`, if it has any, and links them.
+    ///
+    /// # Safety
+    ///
+    /// `backlog` is the history's.
+    #[inline(always)]
+    pub unsafe fn link_some<S: Simd>(self, simd: S, backlog: &mut Range<usize>) {
+        if backlog.start < backlog.end {
+            // SAFETY: the backlog is hashed in whole vectors, and starts at half of one.
+            unsafe { self.link_eight(simd, backlog.start) };
+            backlog.start += 8;
+        }
+    }
+
+    /// Replaces the bucket in each of eight links by its head, and makes the slot its head.
+    ///
+    /// # Safety
+    ///
+    /// These slots are hashed, and are the first that are not linked.
+    #[inline(always)]
+    unsafe fn link_eight<S: Simd>(self, simd: S, first: usize) {
+        // SAFETY: a hashed link holds the index of an initialised head.
+        unsafe {
+            let heads = (&raw mut (*self.0).heads).cast::<i16>();
+            let links = (&raw mut (*self.0).links).cast::<i16>().add(first);
+            simd.store_eight(links.cast(), |lane| {
+                heads.add(*links.add(lane) as u16 as usize).replace((first + lane) as i16)
+            });
+        }
+    }
+
+    /// Links a vector of slots if they share one bucket, as in a run, and says whether they did.
+    ///
+    /// # Safety
+    ///
+    /// These slots are hashed, and are the first that are not linked.
+    #[inline(always)]
+    unsafe fn link_run(self, first: usize) -> bool {
+        // SAFETY: a hashed link holds the index of an initialised head.
+        unsafe {
+            let links = (&raw mut (*self.0).links).cast::<i16>().add(first);
+            let links = &mut *links.cast::<[i16; LANES]>();
+            let (bucket, first) = (links[0], first as i16);
+            // Two lanes rule most vectors out, and more cheaply.
+            if links[7] != bucket || links[15] != bucket || *links != [bucket; LANES] {
+                return false;
+            }
+            let head = (&raw mut (*self.0).heads).cast::<i16>().add(bucket as usize);
+            *links = RAMP.map(|lane| first - 1 + lane);
+            links[0] = head.replace(first + (LANES as i16 - 1));
+        }
+        true
     }
 }
 

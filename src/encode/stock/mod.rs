@@ -48,16 +48,29 @@ impl Kernel for Stock<'_> {
                 unsafe { history.extend(simd, input) };
             }
 
-            let (base, chains) = (history.base(), history.chains());
+            // The next stretch is not begun while this one may end in a refusal.
+            if deadline > history.linked() {
+                // SAFETY: the history is this input's.
+                unsafe { history.prepare(simd, input) };
+            }
+            let (base, end) = (history.base(), deadline.min(history.linked()));
+            let (chains, backlog) = history.chains();
             let window = src.get(base..).unwrap_or_default();
-            let end = deadline.min(history.linked());
             let until = |end: usize| (at - base) as isize..(end - base) as isize;
             let (found, next) = if at < input.tail() {
                 let slots = until(end.min(input.tail()));
-                simd.run(Parse::<false> { input, chains, schedule, window, slots, matches })
+                simd.run(Parse::<false> {
+                    input,
+                    chains,
+                    backlog,
+                    schedule,
+                    window,
+                    slots,
+                    matches,
+                })
             } else {
                 let slots = until(end);
-                simd.run(Parse::<true> { input, chains, schedule, window, slots, matches })
+                simd.run(Parse::<true> { input, chains, backlog, schedule, window, slots, matches })
             };
 
             for found in found {

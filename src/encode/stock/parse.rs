@@ -34,6 +34,8 @@ pub(super) type Matches = [MaybeUninit<Found>; STRETCH.div_ceil(MIN_MATCH)];
 pub(super) struct Parse<'a, const TAIL: bool> {
     pub input: &'a Input<'a>,
     pub chains: Chains<'a>,
+    /// The history's.
+    pub backlog: &'a mut Range<usize>,
     pub schedule: &'a Schedule,
     /// The input from slot 0 on.
     pub window: &'a [u8],
@@ -47,8 +49,9 @@ impl<'a, const TAIL: bool> Kernel for Parse<'a, TAIL> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let Self { input, chains, schedule, window, slots, matches } = self;
+        let Self { input, chains, backlog, schedule, window, slots, matches } = self;
         let (mut slot, mut count) = (slots.start, 0);
+        let mut unlinked = backlog.clone();
         // SAFETY: the slots are as `Parse` says, and each match takes three of them or more.
         unsafe {
             'slots: while slot < slots.end {
@@ -61,7 +64,7 @@ impl<'a, const TAIL: bool> Kernel for Parse<'a, TAIL> {
                         continue 'slots;
                     }
                     let search = Search::<S, TAIL> { simd, input, chains, schedule, window, slot };
-                    let best = search.run();
+                    let best = search.run(&mut unlinked);
                     if best >= Best::least(MIN_MATCH) {
                         break best;
                     }
@@ -72,6 +75,7 @@ impl<'a, const TAIL: bool> Kernel for Parse<'a, TAIL> {
                 count += 1;
                 slot += best.len() as isize;
             }
+            *backlog = unlinked;
             (core::slice::from_raw_parts(matches.as_ptr().cast(), count), slot as usize)
         }
     }

@@ -7,6 +7,7 @@ use crate::format::MAX_MATCH;
 use crate::simd::stock_hash::HASHED;
 use crate::simd::{BLOCK, Kernel, Simd};
 use core::hint::select_unpredictable;
+use core::ops::Range;
 
 /// A match's length and slot in one word. The greater is the longer, or the newer of two as long.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,13 +80,15 @@ impl<S: Simd, const TAIL: bool> Search<'_, S, TAIL> {
     ///
     /// # Safety
     ///
-    /// The slot has a candidate, and `TAIL` is true of it.
+    /// The slot has a candidate, `TAIL` is true of it, and `backlog` is the history's.
     #[inline(always)]
-    pub unsafe fn run(self) -> Best {
+    pub unsafe fn run(self, backlog: &mut Range<usize>) -> Best {
         let (mut best, mut step) = (Best::NONE, self.schedule.steps.as_ptr());
         // SAFETY: a link in reach is a linked slot. Any match sounds the alarm of the last step.
         unsafe {
             let mut candidate = self.chains.link(self.slot);
+            // The search mostly waits on its loads, so a little linking here comes cheap.
+            self.chains.link_some(self.simd, backlog);
             loop {
                 let len = self.prefix(candidate);
                 best = best.or(len, candidate);
