@@ -24,16 +24,11 @@ impl<'a> Input<'a> {
         Self { bytes, end }
     }
 
-    /// The first position with less than a block after it.
-    #[inline(always)]
-    pub fn tail(&self) -> usize {
-        self.bytes.len().saturating_sub(BLOCK - 1)
-    }
-
     /// A readable block that starts with `bytes[at..]`, for any `at <= bytes.len()`.
     #[inline(always)]
     pub fn block(&self, at: usize) -> *const u8 {
         let copy = self.end.as_ptr().wrapping_add(BLOCK).wrapping_sub(self.bytes.len());
-        select_unpredictable(at < self.tail(), self.bytes.as_ptr(), copy).wrapping_add(at)
+        select_unpredictable(at + BLOCK <= self.bytes.len(), self.bytes.as_ptr(), copy)
+            .wrapping_add(at)
     }
 }

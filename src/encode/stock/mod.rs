@@ -56,22 +56,9 @@ impl Kernel for Stock<'_> {
             let (base, end) = (history.base(), deadline.min(history.linked()));
             let (chains, backlog) = history.chains();
             let window = src.get(base..).unwrap_or_default();
-            let until = |end: usize| (at - base) as isize..(end - base) as isize;
-            let (found, next) = if at < input.tail() {
-                let slots = until(end.min(input.tail()));
-                simd.run(Parse::<false> {
-                    input,
-                    chains,
-                    backlog,
-                    schedule,
-                    window,
-                    slots,
-                    matches,
-                })
-            } else {
-                let slots = until(end);
-                simd.run(Parse::<true> { input, chains, backlog, schedule, window, slots, matches })
-            };
+            let slots = (at - base) as isize..(end - base) as isize;
+            let parse = Parse { input, chains, backlog, schedule, window, slots, matches };
+            let (found, next) = parse.run(simd);
 
             for found in found {
                 let (start, found) = (base + found.slot as usize, found.to_match());

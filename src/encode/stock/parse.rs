@@ -6,7 +6,7 @@ use super::schedule::Schedule;
 use super::search::{Best, Search};
 use crate::encode::emit::Match;
 use crate::format::MIN_MATCH;
-use crate::simd::{Kernel, Simd};
+use crate::simd::{BLOCK, Kernel, Simd};
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
@@ -28,10 +28,8 @@ impl Found {
 /// Room for the matches that start in one stretch.
 pub(super) type Matches = [MaybeUninit<Found>; STRETCH.div_ceil(MIN_MATCH)];
 
-/// Finds the matches that start in `slots`, and the slot at which to go on.
-///
-/// It is a kernel of its own, and writes nothing out, so that the search has all the registers.
-pub(super) struct Parse<'a, const TAIL: bool> {
+/// The parse of some slots.
+pub(super) struct Parse<'a> {
     pub input: &'a Input<'a>,
     pub chains: Chains<'a>,
     /// The history's.
@@ -39,20 +37,38 @@ pub(super) struct Parse<'a, const TAIL: bool> {
     pub schedule: &'a Schedule,
     /// The input from slot 0 on.
     pub window: &'a [u8],
-    /// Linked slots of the newest stretch: all in the input's tail if `TAIL`, and none if not.
+    /// Linked slots of the newest stretch.
     pub slots: Range<isize>,
     pub matches: &'a mut Matches,
 }
 
-impl<'a, const TAIL: bool> Kernel for Parse<'a, TAIL> {
+impl<'a> Parse<'a> {
+    /// The matches that start in the slots, and the slot at which to go on. It stops early at the
+    /// input's tail, the last slots with less than a block after them.
+    #[inline(always)]
+    pub fn run<S: Simd>(mut self, simd: S) -> (&'a [Found], usize) {
+        let tail = self.window.len() as isize - (BLOCK as isize - 1);
+        if self.slots.start >= tail {
+            return simd.run(Greedy::<true>(self));
+        }
+        self.slots.end = self.slots.end.min(tail);
+        simd.run(Greedy::<false>(self))
+    }
+}
+
+/// A parse whose slots are all in the input's tail if `TAIL`, and all before it if not. It is a
+/// kernel of its own, and writes nothing out, so that the search has all the registers.
+struct Greedy<'a, const TAIL: bool>(Parse<'a>);
+
+impl<'a, const TAIL: bool> Kernel for Greedy<'a, TAIL> {
     type Output = (&'a [Found], usize);
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let Self { input, chains, backlog, schedule, window, slots, matches } = self;
+        let Parse { input, chains, backlog, schedule, window, slots, matches } = self.0;
         let (mut slot, mut count) = (slots.start, 0);
         let mut unlinked = backlog.clone();
-        // SAFETY: the slots are as `Parse` says, and each match takes three of them or more.
+        // SAFETY: the slots are as `Parse` and `Greedy` say, and each match takes three of them or more.
         unsafe {
             'slots: while slot < slots.end {
                 let (first, mut flags) = (slot, chains.with_candidates(slot));
