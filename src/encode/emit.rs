@@ -240,6 +240,12 @@ impl<'a> Emitter<'a> {
     /// Writes the literals from `src[from]` on, ends the stream, and returns its length.
     #[inline(always)]
     pub fn finish(mut self, src: &[u8], from: usize) -> Result<usize, Refused> {
+        // The stream's size is known by now, and a refusal need not write it out.
+        let rest = src.len().saturating_sub(from);
+        let staged = self.bytes + rest + (self.items + rest).div_ceil(GROUP_ITEMS);
+        if self.stage.written + staged > self.stage.capacity {
+            return Err(Refused);
+        }
         // SAFETY: the range lies in `src`. What is left after `drain` is less than a group, with
         // its kinds at the front, and the write to `out` is checked.
         unsafe {
