@@ -35,7 +35,7 @@ pub(super) fn compress(
     let Job { src, out, limits } = job;
     match backend.run(Balanced(Job { src, out: &mut *out, limits }, technique))? {
         Outcome::Written(len) => Ok(len),
-        Outcome::NeedsDepth => super::stock::compress(backend, Job { src, out, limits }),
+        Outcome::NeedsDepth => super::stock::compress_signed(backend, Job { src, out, limits }),
     }
 }
 

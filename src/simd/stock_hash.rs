@@ -1,22 +1,28 @@
 //! PostgreSQL's hash, and the test of its chains, over sixteen positions at once.
 
-use core::ffi::c_char;
-
 /// The positions that one operation of [`StockHash`] covers.
 pub(crate) const LANES: usize = 16;
 /// The bytes that one hash covers.
 pub(crate) const HASHED: usize = 4;
 
-/// Whether PostgreSQL's hash extends each byte's sign on this platform.
-const SIGNED: bool = c_char::MIN != 0;
+/// A byte as a C `char` that is `SIGNED` or not.
+#[inline(always)]
+pub(crate) const fn as_char<const SIGNED: bool>(byte: u8) -> i16 {
+    if SIGNED { byte as i8 as i16 } else { byte as i16 }
+}
 
 /// Each lane's index.
 pub(crate) const RAMP: [i16; LANES] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
 
 /// The vector operations of level `stock`.
 pub(crate) trait StockHash: Copy {
-    /// PostgreSQL's hash of the four bytes at each of `LANES` positions, under `mask`.
-    fn stock_hashes(self, bytes: &[u8; LANES + HASHED - 1], mask: i16) -> [i16; LANES];
+    /// PostgreSQL's hash of the four bytes at each of `LANES` positions, under `mask`, where C's
+    /// `char` is `SIGNED` or not.
+    fn stock_hashes<const SIGNED: bool>(
+        self,
+        bytes: &[u8; LANES + HASHED - 1],
+        mask: i16,
+    ) -> [i16; LANES];
 
     /// A mask with bit `i` set where `values[i] > floor + i`.
     fn above_ramp(self, values: &[i16; LANES], floor: i16) -> u16;
@@ -43,8 +49,12 @@ pub(crate) trait StockHash: Copy {
 
 impl StockHash for super::reference::Reference {
     #[inline(always)]
-    fn stock_hashes(self, bytes: &[u8; LANES + HASHED - 1], mask: i16) -> [i16; LANES] {
-        let mix = |hash: i16, &byte: &u8| hash << 2 ^ i16::from(byte as c_char);
+    fn stock_hashes<const SIGNED: bool>(
+        self,
+        bytes: &[u8; LANES + HASHED - 1],
+        mask: i16,
+    ) -> [i16; LANES] {
+        let mix = |hash: i16, &byte: &u8| hash << 2 ^ as_char::<SIGNED>(byte);
         core::array::from_fn(|lane| bytes.iter().skip(lane).take(HASHED).fold(0, mix) & mask)
     }
 
@@ -59,7 +69,7 @@ mod portable {
     use wide::i16x16;
 
     #[inline(always)]
-    fn widen<const SKIP: usize>(bytes: &[u8; LANES + HASHED - 1]) -> i16x16 {
+    fn widen<const SIGNED: bool, const SKIP: usize>(bytes: &[u8; LANES + HASHED - 1]) -> i16x16 {
         let lanes =
             i16x16::from(wide::u8x16::from_array(core::array::from_fn(|i| bytes[SKIP + i])));
         if SIGNED { (lanes << 8) >> 8 } else { lanes }
@@ -67,9 +77,13 @@ mod portable {
 
     impl StockHash for crate::simd::portable::Portable {
         #[inline(always)]
-        fn stock_hashes(self, bytes: &[u8; LANES + HASHED - 1], mask: i16) -> [i16; LANES] {
-            let first: i16x16 = widen::<0>(bytes) << 6 ^ widen::<1>(bytes) << 4;
-            let last: i16x16 = widen::<2>(bytes) << 2 ^ widen::<3>(bytes);
+        fn stock_hashes<const SIGNED: bool>(
+            self,
+            bytes: &[u8; LANES + HASHED - 1],
+            mask: i16,
+        ) -> [i16; LANES] {
+            let first: i16x16 = widen::<SIGNED, 0>(bytes) << 6 ^ widen::<SIGNED, 1>(bytes) << 4;
+            let last: i16x16 = widen::<SIGNED, 2>(bytes) << 2 ^ widen::<SIGNED, 3>(bytes);
             ((first ^ last) & i16x16::splat(mask)).to_array()
         }
 
@@ -90,7 +104,7 @@ mod avx2 {
     ///
     /// The CPU has AVX2, and `LANES` bytes are readable at `bytes`.
     #[inline(always)]
-    unsafe fn widen(bytes: *const u8) -> __m256i {
+    unsafe fn widen<const SIGNED: bool>(bytes: *const u8) -> __m256i {
         // SAFETY: the caller's promise.
         unsafe {
             let bytes = _mm_loadu_si128(bytes.cast());
@@ -100,12 +114,16 @@ mod avx2 {
 
     impl StockHash for crate::simd::avx2::Avx2 {
         #[inline(always)]
-        fn stock_hashes(self, bytes: &[u8; LANES + HASHED - 1], mask: i16) -> [i16; LANES] {
+        fn stock_hashes<const SIGNED: bool>(
+            self,
+            bytes: &[u8; LANES + HASHED - 1],
+            mask: i16,
+        ) -> [i16; LANES] {
             // SAFETY: `self` proves AVX2, and the last load ends with `bytes`.
             unsafe {
-                let mut hash = widen(bytes.as_ptr());
+                let mut hash = widen::<SIGNED>(bytes.as_ptr());
                 for skip in 1..HASHED {
-                    let next = widen(bytes.as_ptr().add(skip));
+                    let next = widen::<SIGNED>(bytes.as_ptr().add(skip));
                     hash = _mm256_xor_si256(_mm256_slli_epi16::<2>(hash), next);
                 }
                 transmute(_mm256_and_si256(hash, _mm256_set1_epi16(mask)))
@@ -152,7 +170,7 @@ mod neon {
     ///
     /// Eleven bytes are readable at `bytes`.
     #[inline(always)]
-    unsafe fn half(bytes: *const u8, mask: i16) -> int16x8_t {
+    unsafe fn half<const SIGNED: bool>(bytes: *const u8, mask: i16) -> int16x8_t {
         // SAFETY: the caller's promise.
         unsafe {
             let mut hash = vdupq_n_s16(0);
@@ -170,9 +188,18 @@ mod neon {
 
     impl StockHash for crate::simd::neon::Neon {
         #[inline(always)]
-        fn stock_hashes(self, bytes: &[u8; LANES + HASHED - 1], mask: i16) -> [i16; LANES] {
+        fn stock_hashes<const SIGNED: bool>(
+            self,
+            bytes: &[u8; LANES + HASHED - 1],
+            mask: i16,
+        ) -> [i16; LANES] {
             // SAFETY: the second half's reads end with `bytes`, and two vectors are `LANES` lanes.
-            unsafe { transmute([half(bytes.as_ptr(), mask), half(bytes.as_ptr().add(8), mask)]) }
+            unsafe {
+                transmute([
+                    half::<SIGNED>(bytes.as_ptr(), mask),
+                    half::<SIGNED>(bytes.as_ptr().add(8), mask),
+                ])
+            }
         }
 
         #[inline(always)]

@@ -6,8 +6,7 @@
 
 use super::input::Input;
 use crate::simd::Simd;
-use crate::simd::stock_hash::{HASHED, LANES, RAMP};
-use core::ffi::c_char;
+use crate::simd::stock_hash::{HASHED, LANES, RAMP, as_char};
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use core::ops::Range;
@@ -39,7 +38,8 @@ pub(super) struct Tables {
     flags: [u8; STRETCH / 8 + 8],
 }
 
-pub(super) struct History<'a> {
+/// The chains of a PostgreSQL whose `char` is `SIGNED` or not.
+pub(super) struct History<'a, const SIGNED: bool> {
     tables: &'a mut MaybeUninit<Tables>,
     /// Only this many heads are initialised.
     buckets: usize,
@@ -52,7 +52,7 @@ pub(super) struct History<'a> {
     backlog: Range<usize>,
 }
 
-impl<'a> History<'a> {
+impl<'a, const SIGNED: bool> History<'a, SIGNED> {
     /// An empty history, with as many buckets as PostgreSQL gives an input of `len` bytes.
     #[inline(always)]
     pub fn new(tables: &'a mut MaybeUninit<Tables>, len: usize) -> Self {
@@ -135,13 +135,14 @@ impl<'a> History<'a> {
         unsafe {
             let links = (&raw mut (*self.tables.as_mut_ptr()).links).cast::<i16>();
             for slot in slots.clone().step_by(LANES) {
-                let hashes = simd.stock_hashes(&*input.block(self.base + slot).cast(), mask);
+                let hashes =
+                    simd.stock_hashes::<SIGNED>(&*input.block(self.base + slot).cast(), mask);
                 links.add(slot).cast::<[i16; LANES]>().write(hashes);
             }
             // Where fewer than four bytes are left, PostgreSQL hashes one.
             let window = input.bytes.get_unchecked(self.base..);
             for slot in window.len().saturating_sub(HASHED - 1).max(slots.start)..slots.end {
-                links.add(slot).write(i16::from(*window.get_unchecked(slot) as c_char) & mask);
+                links.add(slot).write(as_char::<SIGNED>(*window.get_unchecked(slot)) & mask);
             }
         }
     }

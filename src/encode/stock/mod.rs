@@ -13,19 +13,26 @@ use super::Job;
 use super::emit::{Emitter, Refused, Stage};
 use crate::Backend;
 use crate::simd::{Kernel, Simd};
+use core::ffi::c_char;
 use core::mem::MaybeUninit;
 use history::History;
 use input::Input;
 use parse::Parse;
 use schedule::Schedule;
 
+/// PostgreSQL's stream on this platform. Its hash reads plain `char`, whose sign varies.
 pub(super) fn compress(backend: Backend, job: Job<'_>) -> Result<usize, Refused> {
-    backend.run(Stock(job))
+    backend.run(Stock::<{ c_char::MIN != 0 }>(job))
 }
 
-struct Stock<'a>(Job<'a>);
+/// The stream that PostgreSQL writes where `char` is signed, on every platform.
+pub(super) fn compress_signed(backend: Backend, job: Job<'_>) -> Result<usize, Refused> {
+    backend.run(Stock::<true>(job))
+}
 
-impl Kernel for Stock<'_> {
+struct Stock<'a, const SIGNED: bool>(Job<'a>);
+
+impl<const SIGNED: bool> Kernel for Stock<'_, SIGNED> {
     type Output = Result<usize, Refused>;
 
     #[inline(always)]
@@ -34,7 +41,7 @@ impl Kernel for Stock<'_> {
         let (mut tables, mut stage, mut spare) = (MaybeUninit::uninit(), Stage::uninit(), None);
         let matches = &mut [MaybeUninit::uninit(); _];
         let (input, schedule) = (&Input::new(src), Schedule::of(&limits, &mut spare));
-        let mut history = History::new(&mut tables, src.len());
+        let mut history = History::<SIGNED>::new(&mut tables, src.len());
         let mut emitter = Emitter::new(&mut stage, out);
         // The first position that is not written, and the first that is not searched.
         let (mut written, mut at) = (0, 0);
