@@ -10,6 +10,9 @@ use std::time::SystemTime;
 /// The hex digits of a segment's name, and of a folder in a pgBackRest or Barman archive.
 const NAME_DIGITS: usize = 24;
 const FOLDER_DIGITS: usize = 16;
+/// The extensions of files that are named after a segment or a timeline, and are not segments.
+const COMPANIONS: [&str; 9] =
+    ["history", "backup", "ready", "done", "summary", "tmp", "md5", "sha1", "sha256"];
 
 /// What [`find`] found.
 #[derive(Default)]
@@ -159,10 +162,9 @@ fn list(path: &Path, files: &mut Vec<PathBuf>, found: &mut Found) -> io::Result<
 
 /// Whether this is one of the things that live beside segments, and that `pg_wal/*` brings in.
 fn is_companion(name: &str) -> bool {
-    let is_marker = |part| matches!(part, "history" | "backup" | "ready" | "done" | "summary");
     let mut parts = name.split('.');
     let is_numbered = parts.next().is_some_and(|stem| stem.len() >= 8 && is_hex(stem));
-    (is_numbered && parts.any(is_marker))
+    (is_numbered && parts.any(|part| COMPANIONS.contains(&part)))
         || name.starts_with("xlogtemp.")
         || matches!(name, "archive_status" | "summaries" | "RECOVERYHISTORY")
 }

@@ -43,7 +43,8 @@ impl Sandbox {
 
     fn command(&self, script: &str) -> Command {
         let binary = PathBuf::from(env!("CARGO_BIN_EXE_pglzx"));
-        let path = format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let path =
+            format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
         let mut command = Command::new("sh");
         command.args(["-c", script]).current_dir(&self.0).env("PATH", path).stdin(Stdio::null());
         command

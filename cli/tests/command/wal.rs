@@ -101,6 +101,7 @@ fn an_untidy_archive_reads_like_a_tidy_one() {
         ("000000010000000000000014".into(), vec![0; SEGMENT]),
         ("000000010000000000000015.partial".into(), vec![]),
         (format!("{first}.00000028.backup.gz"), noise(50)),
+        (format!("{first}.sha256"), noise(64)),
         ("00000002.history".into(), noise(50)),
         (format!("archive_status/{first}.done"), vec![]),
     ] {

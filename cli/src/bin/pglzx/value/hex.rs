@@ -200,7 +200,7 @@ fn is_decoration(line: &str) -> bool {
 }
 
 fn is_rule(line: &str) -> bool {
-    line.contains(|c| matches!(c, '-' | '─' | '═'))
+    line.contains(['-', '─', '═'])
         && line.chars().all(|c| matches!(c, '-' | '+' | '|' | ' ') || is_box_drawing(c.into()))
 }
 

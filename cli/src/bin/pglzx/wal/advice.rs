@@ -42,8 +42,12 @@ pub fn recommend(survey: &Survey) -> String {
         };
         format!("{size} for {} of CPU", seconds(p.cpu))
     };
-    // Set the winner beside the best of the other camp: one needs a patched server, one does not.
+    // Beside the winner goes the method in use, or else the best of the other camp: one camp needs
+    // a patched server, and one does not.
+    let [.., lz4, zstd] = survey.counts.images.map(|count| 2 * count > survey.counts.image_count());
     let rival = match best.method {
+        method if zstd && method != Method::Zstd => cheapest(|method| method == Method::Zstd),
+        method if lz4 && method != Method::Lz4 => cheapest(|method| method == Method::Lz4),
         Method::Pglzx(_) => cheapest(|method| matches!(method, Method::Lz4 | Method::Zstd)),
         _ => cheapest(|method| matches!(method, Method::Pglzx(_))),
     };
