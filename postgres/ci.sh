@@ -35,7 +35,6 @@ for major in $(supported_majors); do
 done
 
 before=$(fingerprint "$folder/source-15")
-# The proofs need a correct server and not a fast one; pglzx itself is optimised as always.
-CFLAGS=-Og "$POSTGRES_DIR/install.sh" patched "$folder/source-15" "$folder/server"
+"$POSTGRES_DIR/install.sh" patched "$folder/source-15" "$folder/server"
 "$POSTGRES_DIR/prove.sh" --quick "$folder/server" "$DEBIAN_SERVER" "$folder/source-15"
 [[ $(fingerprint "$folder/source-15") == "$before" ]] || die "the source tree was changed"

@@ -38,6 +38,7 @@ dump_regress() {
 # regress_with_standby STANDBY_PREFIX [SETTING...]: leaves `primary` and `standby` running.
 # The suite's WAL starts at $REGRESS_START.
 regress_with_standby() {
+  local checked
   prepare_regress
   cluster_init primary "$OURS" "wal_consistency_checking = all" "max_prepared_transactions = 10" \
     "synchronize_seqscans = off" "max_wal_size = 4GB" "wal_keep_size = 100GB" \
@@ -54,7 +55,8 @@ regress_with_standby() {
   PGDATABASE=regression sql primary \
     "SELECT setval(seqrelid, nextval(seqrelid)) FROM pg_sequence" >/dev/null
   cluster_catch_up primary standby
-  passed "the standby replays it and finds every page consistent"
+  checked=$(sql primary "SHOW wal_consistency_checking")
+  passed "the standby replays it (wal_consistency_checking: ${checked:-off})"
   dump_regress primary
   dump_regress standby
   check "primary and standby dump the same" cmp "$SCRATCH/primary.dump" "$SCRATCH/standby.dump"
