@@ -7,6 +7,7 @@
 
 use super::copy;
 use super::hint::opaque;
+use super::tag::Tag;
 use crate::format::GROUP_ITEMS;
 use crate::simd::{BLOCK, Simd};
 use core::mem::MaybeUninit;
@@ -72,6 +73,26 @@ pub(super) struct Batch<'a> {
     pub tags: *const u16,
     pub end: End,
     scratch: core::marker::PhantomData<&'a Scratch>,
+}
+
+impl Batch<'_> {
+    /// The tag that `listed` points to, if it stands at `read` and has this offset. It then just
+    /// lengthens the match that ends at `read`.
+    ///
+    /// # Safety
+    ///
+    /// `listed` points into the list of tags, and `read <= self.len`.
+    #[inline(always)]
+    pub unsafe fn continuation(
+        &self,
+        read: usize,
+        listed: *const u16,
+        offset: usize,
+    ) -> Option<Tag> {
+        // SAFETY: the caller's promise, and a block is readable at `len`.
+        let (at, tag) = unsafe { (usize::from(*listed), Tag::read(self.items.add(read))) };
+        (at == read && tag.offset == offset).then_some(tag)
+    }
 }
 
 /// What follows the items of a batch.

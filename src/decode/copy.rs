@@ -51,7 +51,7 @@ pub(super) unsafe fn exact(from: *const u8, to: *mut u8, len: usize) {
     unsafe { core::ptr::copy_nonoverlapping(from, to, len) }
 }
 
-/// Writes a match that overlaps itself, and up to a block more.
+/// Writes a match that may overlap itself, and up to a block more.
 ///
 /// Every period is copied from the first. A copy from the period before would wait each time for
 /// stores that are still in flight.
@@ -104,7 +104,11 @@ pub(super) unsafe fn periods<S: Simd>(simd: S, to: *mut u8, period: usize, len: 
 ///
 /// `offset` is not 0, that many bytes before `to` are written, and `len` are writable.
 #[inline(always)]
-pub(super) unsafe fn exact_match(to: *mut u8, offset: usize, len: usize) {
+pub(super) unsafe fn exact_match<S: Simd>(simd: S, to: *mut u8, offset: usize, len: usize) {
+    if len >= LAG + 2 * BLOCK {
+        // SAFETY: the caller's promise.
+        return unsafe { long_match(simd, to, offset, len) };
+    }
     let mut done = 0;
     while done < len {
         // What is written so far is whole periods, so each copy can double it.
@@ -112,5 +116,30 @@ pub(super) unsafe fn exact_match(to: *mut u8, offset: usize, len: usize) {
         // SAFETY: the source ends where this step's output starts, or earlier.
         unsafe { exact(to.sub(offset), to.add(done), step) };
         done += step;
+    }
+}
+
+/// How far the loads of [`long_match`] stay behind its stores, so that they seldom wait for one.
+const LAG: usize = 384;
+
+/// Writes a match of several tags with aligned stores, which are three times as fast as others.
+///
+/// # Safety
+///
+/// As for [`exact_match`], and `len` is at least [`LAG`] and two blocks.
+#[inline(always)]
+unsafe fn long_match<S: Simd>(simd: S, to: *mut u8, offset: usize, len: usize) {
+    let distance = LAG.next_multiple_of(offset.max(1));
+    // SAFETY: the head and its overshoot are within `len`. Each later block starts over `LAG`
+    // bytes in, so its source, whole periods and at least `LAG` before it, is written.
+    unsafe {
+        periods(simd, to, offset, LAG + BLOCK);
+        let (head_end, last) = (to.add(LAG + BLOCK), to.add(len - BLOCK));
+        let mut next = head_end.sub(head_end.addr() % BLOCK);
+        while next < last {
+            fixed::<BLOCK>(next.sub(distance), next);
+            next = next.add(BLOCK);
+        }
+        fixed::<BLOCK>(last.sub(distance), last);
     }
 }

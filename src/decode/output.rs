@@ -2,12 +2,13 @@
 //!
 //! A *sequence* is a run of literals, often empty, and the match after it. The fast loop copies
 //! each with a fixed pair of stores. The careful loop takes what is left at the end of the batch
-//! or of the buffer, and is the one that judges an offset.
+//! or of the buffer, and matches that go on over several tags. It is the one that judges an offset.
 
 use super::batch::{Batch, NO_TAG};
 use super::copy;
 use super::hint::cold;
 use super::tag::Tag;
+use crate::format::MAX_MATCH;
 use crate::simd::{BLOCK, Kernel, Simd};
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
@@ -51,8 +52,12 @@ impl<'a> Output<'a> {
     /// were used, or `None` at a bad offset.
     #[inline(always)]
     pub fn append<S: Simd>(&mut self, simd: S, batch: &Batch) -> Option<usize> {
-        let Cursor { mut read, mut tag } = FastLoop { output: self, batch }.enter(simd);
+        let (mut read, mut tag) = (0, batch.tags);
         loop {
+            if self.len - self.pos > MARGIN {
+                let cursor = Cursor { read, tag };
+                Cursor { read, tag } = FastLoop { output: self, batch, cursor }.enter(simd);
+            }
             // SAFETY: the list holds whole tags in order, up to `NO_TAG`. Each copy is clipped to
             // the room that is left, and the offset is checked.
             unsafe {
@@ -65,15 +70,20 @@ impl<'a> Output<'a> {
                     return Some(read);
                 }
 
-                let Tag { offset, len, size } = Tag::read(batch.items.add(read));
+                let Tag { offset, mut len, size } = Tag::read(batch.items.add(read));
                 if offset == 0 || offset > self.pos {
                     return None;
                 }
-                let len = len.min(self.len - self.pos);
-                copy::exact_match(self.start.add(self.pos), offset, len);
-                self.pos += len;
-                read += size;
-                tag = tag.add(1);
+                (read, tag) = (read + size, tag.add(1));
+                let room = self.len - self.pos;
+                while len < room
+                    && let Some(more) = batch.continuation(read, tag, offset)
+                {
+                    len += more.len;
+                    (read, tag) = (read + more.size, tag.add(1));
+                }
+                copy::exact_match(simd, self.start.add(self.pos), offset, len.min(room));
+                self.pos += len.min(room);
             }
         }
     }
@@ -90,11 +100,12 @@ impl<'a> Output<'a> {
     }
 }
 
-/// Copies sequences from the start of a batch. It stops before its last literals, a bad offset,
-/// or a copy that lacks the room.
+/// Copies sequences from `cursor` on. It stops before the batch's last literals, a bad offset, a
+/// copy that lacks the room, or a longest match that the next tag continues.
 struct FastLoop<'a, 'b> {
     output: &'a mut Output<'b>,
     batch: &'a Batch<'a>,
+    cursor: Cursor,
 }
 
 impl FastLoop<'_, '_> {
@@ -112,9 +123,9 @@ impl Kernel for FastLoop<'_, '_> {
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Cursor {
         let Output { start, len: capacity, mut pos, .. } = *self.output;
-        let Batch { items, tags: mut tag, .. } = *self.batch;
+        let (batch, items) = (self.batch, self.batch.items);
+        let Cursor { mut read, mut tag } = self.cursor;
         let limit = capacity.saturating_sub(MARGIN);
-        let mut read = 0;
         let mut recent = NearMatch::NONE;
 
         while pos < limit {
@@ -138,9 +149,13 @@ impl Kernel for FastLoop<'_, '_> {
                 let Tag { offset, len, size } = Tag::read(items.add(tag_at));
                 let Some(source) = pos.checked_sub(offset) else { break };
                 let (from, to) = (start.add(source), start.add(pos));
+                let goes_on = || {
+                    len == MAX_MATCH
+                        && batch.continuation(read + size, tag.add(1), offset).is_some()
+                };
                 if offset < len {
                     cold();
-                    if offset == 0 || pos + len > limit {
+                    if offset == 0 || pos + len > limit || goes_on() {
                         break;
                     }
                     copy::periods(simd, to, offset, len);
@@ -151,7 +166,7 @@ impl Kernel for FastLoop<'_, '_> {
                     copy::fixed::<BLOCK>(from, to);
                     if len > BLOCK {
                         cold();
-                        if pos + len > limit {
+                        if pos + len > limit || goes_on() {
                             break;
                         }
                         copy::blocks(from.add(BLOCK), to.add(BLOCK), len - BLOCK);

@@ -33,6 +33,29 @@ fn every_near_offset_with_every_length() {
     }
 }
 
+/// The decoder joins such tags into one copy.
+#[test]
+fn matches_that_go_on_over_several_tags() {
+    let rng = &mut data::rng(20);
+    let noise = data::matchless(rng, 4095);
+    for offset in (1..=70).chain([191, 192, 193, 272, 273, 274, 383, 384, 385, 416, 417, 4095]) {
+        for last in [3, 17, 174, 175, 176, 273] {
+            let mut built = Builder::default();
+            built.literals(&noise[..(offset + rng.random_range(0..32)).min(4095)]);
+            for _ in 0..*[1, 1, 2, 9, 30].choose(rng).unwrap() {
+                built.tag(offset, 273);
+            }
+            built.tag(offset, last);
+            let end = built.raw_len;
+            assert!(check::decoder(&built.stream, end));
+            assert!(!check::decoder(&built.stream, end - last));
+            check::decoder(&built.stream, rng.random_range(0..end));
+            built.tag(offset % 7 + 1, 273).literals(&noise[..100]);
+            assert!(check::decoder(&built.stream, built.raw_len));
+        }
+    }
+}
+
 #[test]
 fn an_offset_reaches_the_first_byte_and_no_further() {
     let noise = data::matchless(&mut data::rng(3), 4100);
