@@ -15,6 +15,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         "round_trip" | "stock" | "backends" => inputs(),
         "stale_bytes" => [behind(0, inputs()), behind(1, streams())].concat(),
         "page" => images(),
+        "wal" => wal_scripts(),
         "delta" => row_pairs(),
         _ => return Err(format!("no seeds are defined for {target}").into()),
     };
@@ -91,4 +92,12 @@ fn row_pairs() -> Vec<Vec<u8>> {
         }
     }
     seeds
+}
+
+/// For the target `wal`: records over a page boundary, an image, and one step of each kind.
+fn wal_scripts() -> Vec<Vec<u8>> {
+    let stream = pglzx::compress(&[7; 192], Level::Stock).unwrap();
+    let image = [&[2 | 5 << 3, 0x40, 0x1f, stream.len() as u8], &stream[..]].concat();
+    let script = |step| [&[0, 0, 5, 0], &image[..], &[step, 90, 0, 2, 255, 0, 0, 9, 0, 0]].concat();
+    (0..8).map(script).collect()
 }
