@@ -29,6 +29,16 @@ fn stock_follows_the_sign_of_char() {
     assert!(!arm_linux || c_char::MIN == 0);
 }
 
+#[test]
+fn balanced_ignores_the_sign_of_char() {
+    // Four letters are searched as `stock` does. As above, the tail matches if the hash is signed.
+    let word = [0x80, 0x1, 0xe2, 0x18];
+    let letters = Kind::FourLetters.generate(&mut data::rng(1), 5000);
+    let src = [&letters[..], &word, &[0; 40], &word[..3]].concat();
+    let stream = check::compressor(&src, Level::Balanced, &Strategy::ALWAYS).unwrap();
+    assert_eq!(matches(&stream).last(), Some(&(src.len() - 3, 44, 3)));
+}
+
 /// FNV-1a, which no release of the standard library can change.
 fn digest(outputs: impl Iterator<Item = Vec<u8>>) -> u64 {
     let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
