@@ -21,7 +21,8 @@
 //!
 //! The functions that write to a caller's buffer never panic, touch nothing outside the buffers
 //! that they are given, and allocate nothing ([`Level::Max`] aside, unless it is given a
-//! workspace). Output depends on the input, the strategy and the level, never on the CPU.
+//! workspace). Output depends on the input, the strategy and the level, never on the CPU's features
+//! or an earlier call. [`Level::Stock`] alone follows the platform's `char`, as PostgreSQL does.
 //!
 //! # Features
 //!
