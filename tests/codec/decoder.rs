@@ -57,6 +57,26 @@ fn matches_that_go_on_over_several_tags() {
 }
 
 #[test]
+fn chains_of_tags_with_one_offset() {
+    let rng = &mut data::rng(9);
+    let noise = data::matchless(rng, 4200);
+    for offset in (1..=420).chain([767, 768, 769, 4095]) {
+        let mut built = Builder::default();
+        built.literals(&noise[..offset + rng.random_range(0..32)]);
+        // The longest chains outlast any buffer of parsed items.
+        for _ in 0..if offset % 140 == 1 { 3000 } else { rng.random_range(1..12) } {
+            built.tag(offset, 273);
+        }
+        built.tag(offset, rng.random_range(3..=273)).literals(&noise[..data::length(rng, 100)]);
+        let Builder { stream, raw_len, .. } = built;
+        assert!(check::decoder(&stream, raw_len));
+        check::decoder(&stream, raw_len - rng.random_range(1..=raw_len.min(700)));
+        check::decoder(&stream[..stream.len() - 1], raw_len);
+        check::decoder_leaves_no_stale_bytes(&stream, raw_len + 100);
+    }
+}
+
+#[test]
 fn an_offset_reaches_the_first_byte_and_no_further() {
     let noise = data::matchless(&mut data::rng(3), 4100);
     for before in (0..70).chain([255, 256, 257, 1000]).chain(4085..4100) {
