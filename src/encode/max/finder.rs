@@ -59,9 +59,14 @@ pub(super) struct Finder<'a> {
 }
 
 impl<'a> Finder<'a> {
-    /// The tables are a [`Workspace`](super::Workspace)'s.
+    /// A finder that has linked nothing.
+    ///
+    /// # Safety
+    ///
+    /// The tables are a fresh [`Workspace`](super::Workspace)'s: zeroed, with lengths that are
+    /// powers of two, and at least two heads.
     #[inline(always)]
-    pub fn new(
+    pub unsafe fn new(
         src: &'a [u8],
         heads: &'a mut [u32],
         links: &'a mut [u32],

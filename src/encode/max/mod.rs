@@ -58,7 +58,8 @@ impl Kernel for Max<'_> {
         let Self(Job { src, out, limits }, Workspace { heads, links, rows, steps }) = self;
         let mut stage = Stage::uninit();
         let mut emitter = Emitter::new(&mut stage, out);
-        let mut finder = Finder::new(src, heads, links, rows);
+        // SAFETY: the tables are the workspace's, as it made them.
+        let mut finder = unsafe { Finder::new(src, heads, links, rows) };
         let mut deadline = Some(limits.first_match_before);
         let (mut written, mut start) = (0, 0);
         while start < src.len() {

@@ -102,7 +102,8 @@ impl Kernel for Sift<'_, '_> {
                 && let Some(&byte) = src.get(position)
             {
                 let first = position + LEAD - WINDOW;
-                let row = sieve.row(byte).bytes(simd, src, at / WORD, first / 8);
+                // SAFETY: `at` rises from call to call, and `position` is within a tag of it.
+                let row = unsafe { sieve.row(byte).bytes(simd, src, at / WORD, first / 8) };
                 let words = strike(set, row, first % 8, spare);
                 (is_left, are_few) = (words > 0, words <= FEW && count(spare) <= FEW);
             }
@@ -123,10 +124,13 @@ impl Kernel for Sift<'_, '_> {
 }
 
 impl Row {
-    /// A window's bytes and one more, from byte `from` on. No word before `oldest` will be asked
-    /// for again, and `from` is at most two tags after it.
+    /// A window's bytes and one more, from byte `from` on.
+    ///
+    /// # Safety
+    ///
+    /// `oldest` never falls from call to call, and `from` is in that word or at most two tags after.
     #[inline(always)]
-    fn bytes<S: Simd>(
+    unsafe fn bytes<S: Simd>(
         &mut self,
         simd: S,
         src: &[u8],

@@ -65,7 +65,8 @@ impl<const SIGNED: bool> Kernel for Stock<'_, SIGNED> {
             let window = src.get(base..).unwrap_or_default();
             let slots = (at - base) as isize..(end - base) as isize;
             let parse = Parse { input, chains, backlog, schedule, window, slots, matches };
-            let (found, next) = parse.run(simd);
+            // SAFETY: the slots run from `at`, in the newest stretch, to no further than its end.
+            let (found, next) = unsafe { parse.run(simd) };
 
             for found in found {
                 let (start, found) = (base + found.slot as usize, found.to_match());

@@ -45,8 +45,12 @@ pub(super) struct Parse<'a> {
 impl<'a> Parse<'a> {
     /// The matches that start in the slots, and the slot at which to go on. It stops early at the
     /// input's tail, the last slots with less than a block after them.
+    ///
+    /// # Safety
+    ///
+    /// The fields are as their comments say, and all belong to one history and its input.
     #[inline(always)]
-    pub fn run<S: Simd>(mut self, simd: S) -> (&'a [Found], usize) {
+    pub unsafe fn run<S: Simd>(mut self, simd: S) -> (&'a [Found], usize) {
         let tail = self.window.len() as isize - (BLOCK as isize - 1);
         if self.slots.start >= tail {
             return simd.run(Greedy::<true>(self));
