@@ -2,7 +2,7 @@
 # usage: ci.sh
 #
 # Fetches both supported releases from Debian, checks that the patches apply to each, builds a
-# patched 15, and runs the quick proofs against Debian's own PostgreSQL 15.
+# patched 15 with assertions, and runs the quick proofs against Debian's own PostgreSQL 15.
 
 # shellcheck source=postgres/lib/common.sh
 source "$(dirname "$0")/lib/common.sh"
@@ -35,6 +35,6 @@ for major in $(supported_majors); do
 done
 
 before=$(fingerprint "$folder/source-15")
-"$POSTGRES_DIR/install.sh" patched "$folder/source-15" "$folder/server"
+"$POSTGRES_DIR/install.sh" patched "$folder/source-15" "$folder/server" --enable-cassert
 "$POSTGRES_DIR/prove.sh" --quick "$folder/server" "$DEBIAN_SERVER" "$folder/source-15"
 [[ $(fingerprint "$folder/source-15") == "$before" ]] || die "the source tree was changed"

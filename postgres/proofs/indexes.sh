@@ -2,7 +2,8 @@
 # shellcheck shell=bash source=postgres/lib/proof.sh
 source "$(dirname "$0")/../lib/proof.sh"
 
-# The index compresses a short key itself. The table compresses a long one, and the index copies it.
+# An INSERT hands the index the raw key, which it compresses itself. CREATE INDEX reads keys back
+# from the table, which has compressed the long ones at LEVEL, and copies them as they are.
 # fill NAME LEVEL
 fill() {
   sql db <<END
@@ -15,6 +16,8 @@ SELECT FROM brin_summarize_new_values('short_$1_brin') \gset
 CREATE TABLE long_$1 (k text);
 CREATE INDEX long_$1_btree ON long_$1 (k);
 INSERT INTO long_$1 SELECT repeat(prose(i * 997, 900), 4) FROM generate_series(1, 300) i;
+CREATE TABLE copied_$1 AS SELECT k || '' AS k FROM long_$1;
+CREATE INDEX copied_$1_btree ON copied_$1 (k);
 END
 }
 
@@ -23,11 +26,22 @@ amcheck() {
   sql db <<END
 SELECT FROM bt_index_parent_check('short_$1_btree', true, true) \gset
 SELECT FROM bt_index_parent_check('long_$1_btree', true, true) \gset
+SELECT FROM bt_index_parent_check('copied_$1_btree', true, true) \gset
 SET enable_seqscan = off;
 SET enable_bitmapscan = off;
 SELECT (SELECT count(pg_column_compression(k)) > 200 FROM short_$1 WHERE k > '')
    AND (SELECT count(pg_column_compression(k)) = 300 FROM long_$1 WHERE k > '');
 END
+}
+
+# size_in_table TABLE, size_in_index TABLE: print the bytes that its keys take there.
+size_in_table() {
+  sql db "SELECT sum(pg_column_size(k)) FROM $1"
+}
+
+size_in_index() {
+  sql db "SET enable_seqscan = off; SET enable_bitmapscan = off;
+    SELECT sum(pg_column_size(k)) FROM $1 WHERE k > ''"
 }
 
 # index_bytes INDEX: prints a digest of its pages, less the LSN and the checksum.
@@ -79,6 +93,12 @@ for level in $(levels toast); do
     check_equal "ours at $level: what $kind compresses has stock's bytes" \
       "$(index_bytes "short_${level}_$kind")" "$(index_bytes "short_theirs_$kind")"
   done
+  check_equal "ours at $level: INSERT indexes a long key at stock" \
+    "$(size_in_index "long_$level")" "$(size_in_table long_theirs)"
+  check_equal "ours at $level: CREATE INDEX copies the table's bytes" \
+    "$(size_in_index "copied_$level")" "$(size_in_table "copied_$level")"
+  [[ $level == stock ]] || check "ours at $level: those differ from stock's" \
+    test "$(size_in_index "copied_$level")" -ne "$(size_in_index copied_theirs)"
 done
 check_equal "the keys and the catalog rows each cross their limit" \
   "$(grep -c '^+.*-$' <<<"$our_verdicts")" 2
