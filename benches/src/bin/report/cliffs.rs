@@ -87,7 +87,11 @@ fn is_cliff(column: usize, speedup: f64) -> bool {
 
 /// An infinite figure stands for input that left no stream to decode.
 fn show(figure: &f64) -> String {
-    if figure.is_finite() { format!("{figure:.2}x") } else { "-".into() }
+    match *figure {
+        f64::INFINITY => "-".into(),
+        ..0.01 => format!("{figure:.3}x"),
+        _ => format!("{figure:.2}x"),
+    }
 }
 
 fn generate_set(generate: &Generator, size: usize) -> Set {

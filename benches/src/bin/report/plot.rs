@@ -80,7 +80,7 @@ fn panel(left: f64, title: &str, points: &[Point]) -> Vec<String> {
     let mut taken: Vec<_> = dots.clone().map(|(x, y)| Area::around(x, y, 10.0)).collect();
     for (point, (x, y)) in points.iter().zip(dots) {
         let colour = colour(point.name);
-        let label = place_label(x, y, 7.5 * point.name.len() as f64, &taken);
+        let label = place_label(x, y, 7.2 * point.name.len() as f64 + 7.0, &taken);
         let style = format!(r#"{middle} fill="{colour}""#);
         svg.extend([dot(x, y, colour), text(label.x, label.y + 4.0, &style, point.name)]);
         taken.push(label);
