@@ -6,15 +6,20 @@
 //! flat list, with literal runs that no control byte interrupts.
 
 use super::copy;
-use super::hint::opaque;
+use super::hint::{opaque, prefetch};
 use super::tag::Tag;
 use crate::format::GROUP_ITEMS;
 use crate::simd::{BLOCK, Simd};
 use core::mem::MaybeUninit;
 use wide::u16x8;
 
-/// A batch takes the groups that start within this many bytes of stream.
-const SPAN: usize = 4096;
+/// A batch takes the groups that start within this many bytes of stream. Its [`Scratch`] then
+/// fills a page of stack.
+const SPAN: usize = 1920;
+/// Each group's address waits for the one before, so the CPU cannot run ahead into a stream that
+/// is not in the cache. The parser asks for it this far in advance.
+const READ_AHEAD: usize = 1024;
+const CACHE_LINE: usize = 64;
 /// Parsing a group reads its control byte and a block, which holds the longest group.
 const GROUP_READ: usize = 1 + BLOCK;
 /// The most that a group's items take if no tag is long.
@@ -117,6 +122,9 @@ impl Scratch {
     /// Parses the front of `stream`, which starts at a control byte, and moves it on.
     #[inline(always)]
     pub fn parse<S: Simd>(&mut self, simd: S, stream: &mut &[u8]) -> Batch<'_> {
+        for at in (CACHE_LINE..stream.len().min(READ_AHEAD)).step_by(CACHE_LINE) {
+            prefetch(stream.as_ptr().wrapping_add(at));
+        }
         let mut filled = Filled::default();
         let stop = stream.len().saturating_sub(GROUP_READ - 1).min(SPAN);
         // SAFETY: a group that starts before `stop` can be read, and ends within the stream.
@@ -191,6 +199,7 @@ impl Scratch {
             let (mut next, mut last, stop) = (stream, stream, stream.add(stop));
             while next < stop {
                 last = next;
+                prefetch(next.wrapping_add(READ_AHEAD));
                 let (control, body) = (*next, next.add(1));
                 let mut group = Group::with_short_tags(simd, control, filled.bytes);
                 let could_be_long = simd.full_nibbles(&*body.cast());

@@ -17,3 +17,15 @@ pub(super) fn opaque(mut value: *const u8) -> *const u8 {
     }
     value
 }
+
+/// Asks for the cache line at `address`, which need not be readable.
+#[inline(always)]
+#[allow(unused_variables)]
+pub(super) fn prefetch(address: *const u8) {
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
+    // SAFETY: the target has SSE, and a prefetch never faults.
+    unsafe {
+        use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+}
