@@ -300,8 +300,11 @@ int32_t pglzx_pages_workspace_size(int32_t count, int32_t page_size, int level);
  * the page before. PostgreSQL's WAL has no record for an image of more than one.
  *
  * `page_size` is a power of two from 1024 to 32768, and any level will do. `dst` holds
- * `count * page_size` bytes, which is at most INT32_MAX. `holes` gets an entry for each page.
- * `workspace` is as for pglzx_compress_with_workspace, sized by pglzx_pages_workspace_size.
+ * `count * page_size` bytes, and `holes` gets an entry for each page. `workspace` is as for
+ * pglzx_compress_with_workspace, sized by pglzx_pages_workspace_size.
+ *
+ * The size of `dst` and that of the workspace are each at most INT32_MAX, so at PGLZX_LEVEL_MAX
+ * the pages stop up to 16 MiB short of that. Beyond it, both functions give -1.
  */
 int32_t pglzx_pages_compress(const struct pglzx_page *pages,
                              int32_t count,

@@ -106,6 +106,12 @@ static void bad_arguments_fail(void)
         CHECK_EQUAL(pglzx_pages_restore(image, 0, &none, false, back, counts[i], BLOCK), -1);
         CHECK_EQUAL(pglzx_pages_workspace_size(counts[i], BLOCK, 0), -1);
     }
+    CHECK_EQUAL(
+        pglzx_pages_compress(&page, -1, -BLOCK, image, holes, &compressed, NULL, 0, NULL, 0), -1);
+    CHECK_EQUAL(pglzx_pages_restore(image, BLOCK, &none, false, back, -1, -BLOCK), -1);
+    CHECK(pglzx_pages_workspace_size(INT32_MAX / BLOCK, BLOCK, PGLZX_LEVEL_FAST) > 0);
+    CHECK_EQUAL(pglzx_pages_workspace_size(INT32_MAX / BLOCK, BLOCK, PGLZX_LEVEL_MAX), -1);
+    CHECK(pglzx_pages_workspace_size((INT32_MAX - (16 << 20)) / BLOCK, BLOCK, PGLZX_LEVEL_MAX) > 0);
     CHECK_EQUAL(compress_one(2 * BLOCK, true, 0), -1);
     CHECK_EQUAL(compress_one(BLOCK, true, PGLZX_LEVEL_MAX), -1);
     CHECK_EQUAL(compress_one(BLOCK, true, LEVEL_COUNT), -1);

@@ -52,6 +52,12 @@ pub(super) unsafe fn output<'a>(ptr: *mut c_char, len: i32) -> Option<&'a mut [M
     unsafe { output_array(ptr.cast(), len) }
 }
 
+/// The length of `count` buffers end to end, or `None` if a factor is negative or it overflows.
+#[inline]
+pub(super) fn total_len(count: i32, each: i32) -> Option<i32> {
+    count.checked_mul(each).filter(|_| count >= 0 && each >= 0)
+}
+
 /// The caller's working memory. NULL stands for none, which is enough for most levels.
 ///
 /// # Safety

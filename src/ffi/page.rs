@@ -93,8 +93,11 @@ pub extern "C" fn pglzx_pages_workspace_size(count: i32, page_size: i32, level: 
 /// the page before. PostgreSQL's WAL has no record for an image of more than one.
 ///
 /// `page_size` is a power of two from 1024 to 32768, and any level will do. `dst` holds
-/// `count * page_size` bytes, which is at most INT32_MAX. `holes` gets an entry for each page.
-/// `workspace` is as for pglzx_compress_with_workspace, sized by pglzx_pages_workspace_size.
+/// `count * page_size` bytes, and `holes` gets an entry for each page. `workspace` is as for
+/// pglzx_compress_with_workspace, sized by pglzx_pages_workspace_size.
+///
+/// The size of `dst` and that of the workspace are each at most INT32_MAX, so at PGLZX_LEVEL_MAX
+/// the pages stop up to 16 MiB short of that. Beyond it, both functions give -1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pglzx_pages_compress(
     pages: *const pglzx_page,
@@ -117,7 +120,7 @@ pub unsafe extern "C" fn pglzx_pages_compress(
         // SAFETY: the module's contract.
         let (dst, pages, holes, compressed, workspace) = unsafe {
             (
-                args::output(dst, count.checked_mul(page_size)?)?,
+                args::output(dst, args::total_len(count, page_size)?)?,
                 args::array(pages, count)?,
                 args::output_array(holes, count)?,
                 args::output_array(compressed, 1)?.first_mut()?,
@@ -151,7 +154,7 @@ pub unsafe extern "C" fn pglzx_pages_restore(
     length_or_failure(|| {
         // SAFETY: the module's contract.
         let (bytes, holes, pages) = unsafe {
-            let pages = args::output(pages, count.checked_mul(page_size)?)?;
+            let pages = args::output(pages, args::total_len(count, page_size)?)?;
             (args::input(image, image_len)?, args::array(holes, count)?, pages)
         };
         page::unpack(Image { bytes, compressed }, holes, pages).ok()?;
