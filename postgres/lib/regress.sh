@@ -29,10 +29,24 @@ run_regress() {
   return 1
 }
 
-# Both dumps come from one pg_dumpall. Its \restrict lines hold a random key.
+# dump_regress NAME OPTION...: leaves out the lines with a random key or the server's version.
 dump_regress() {
-  PGHOST=$SCRATCH/$1 as_server "$OURS/bin/pg_dumpall" --no-unlogged-table-data |
-    grep -av '^\\\(un\)\?restrict ' >"$SCRATCH/$1.dump"
+  PGHOST=$SCRATCH/$1 as_server "$OURS/bin/pg_dumpall" --no-unlogged-table-data "${@:2}" \
+    2>"$SCRATCH/$1.err" |
+    grep -av '^\\\(un\)\?restrict \|^-- Dumped from database version' >"$SCRATCH/$1.dump" ||
+    die "pg_dumpall: $(<"$SCRATCH/$1.err")"
+}
+
+compare_dumps() {
+  local version="SHOW server_version_num" what="schema and data" options=()
+  # Minor releases can print the same rule or view differently.
+  if [[ $(sql primary "$version") != "$(sql standby "$version")" ]]; then
+    what=data options=(--data-only)
+  fi
+  dump_regress primary "${options[@]}"
+  dump_regress standby "${options[@]}"
+  check "primary and standby dump the same $what" \
+    cmp "$SCRATCH/primary.dump" "$SCRATCH/standby.dump"
 }
 
 # regress_with_standby STANDBY_PREFIX [SETTING...]: leaves `primary` and `standby` running.
@@ -57,7 +71,5 @@ regress_with_standby() {
   cluster_catch_up primary standby
   checked=$(sql primary "SHOW wal_consistency_checking")
   passed "the standby replays it (wal_consistency_checking: ${checked:-off})"
-  dump_regress primary
-  dump_regress standby
-  check "primary and standby dump the same" cmp "$SCRATCH/primary.dump" "$SCRATCH/standby.dump"
+  compare_dumps
 }
