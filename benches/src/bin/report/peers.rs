@@ -10,13 +10,15 @@ use std::time::Duration;
 /// Means leave out a set that PostgreSQL shrinks by less than it asks of a single value.
 pub const COMPRESSIBLE: f64 = 0.75;
 pub const NOTHING_COMPRESSIBLE: &str = "PostgreSQL shrinks no data set by a quarter";
+/// Decoding fewer bytes than this would mostly time the clock.
+const MEASURABLE: usize = 4096;
 
 /// One codec's figures: stored size over raw size, and speeds in MB/s.
 #[derive(Clone, Copy)]
 pub struct Figures {
     pub ratio: f64,
     pub compress: f64,
-    /// `None` if there was no stream to decode.
+    /// `None` if there was too little to decode.
     pub decode: Option<f64>,
 }
 
@@ -38,9 +40,9 @@ fn measure_set(codecs: &[Codec], set: &Set) -> Vec<Figures> {
     let mut tasks: Vec<_> = packed.iter().map(Packed::compression).collect();
     let compress = race(&mut tasks, Duration::from_millis(1400));
 
-    let decodings = packed.iter().enumerate();
+    let decoding = |one| Packed::decoding(one, &packed[0]).filter(|task| task.bytes >= MEASURABLE);
     let (decoders, mut tasks): (Vec<_>, Vec<_>) =
-        decodings.filter_map(|(index, one)| Some((index, one.decoding(&packed[0])?))).unzip();
+        packed.iter().enumerate().filter_map(|(index, one)| Some((index, decoding(one)?))).unzip();
     let decode = race(&mut tasks, Duration::from_millis(400));
 
     let figures = |index: usize| Figures {
