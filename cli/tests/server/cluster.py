@@ -76,9 +76,7 @@ class Cluster:
     @contextmanager
     def running(self, stop: str = "fast") -> Iterator[None]:
         control = ("pg_ctl", "-t", "600", "-D", str(self.data))
-        self.tool(
-            *control, "-o", f"-k {self.sockets}", "-l", self.data / "log", "start"
-        )
+        self.tool(*control, "-o", f"-k {self.sockets}", "-l", self.data / "log", "start")
         try:
             yield
         finally:
@@ -93,14 +91,10 @@ class Cluster:
 
     def lsn(self) -> str:
         """The end of the WAL, once that has been written."""
-        return self.sql(
-            "CREATE TABLE flushed (); DROP TABLE flushed; SELECT pg_current_wal_lsn()"
-        )
+        return self.sql("CREATE TABLE flushed (); DROP TABLE flushed; SELECT pg_current_wal_lsn()")
 
     def has_setting(self, name: str) -> bool:
-        return (
-            self.sql(f"SELECT count(*) FROM pg_settings WHERE name = '{name}'") == "1"
-        )
+        return self.sql(f"SELECT count(*) FROM pg_settings WHERE name = '{name}'") == "1"
 
     def built_with(self, *methods: str) -> list[str]:
         """Those of the compression methods that this build has."""

@@ -26,9 +26,7 @@ def check(setup: Setup) -> None:
                 primary.sql(FILL + "CHECKPOINT;")
                 wait_for(standby, f"pg_last_wal_replay_lsn() >= '{primary.lsn()}'")
                 standby.sql("CHECKPOINT")
-            expect(
-                setup.wal(standby.data)["records"] > 0, "a standby's pg_wal is sound"
-            )
+            expect(setup.wal(standby.data)["records"] > 0, "a standby's pg_wal is sound")
             standby.sql("SELECT pg_promote(true, 600)")
             standby.sql(FILL)
             end = standby.lsn()
@@ -51,9 +49,7 @@ def check(setup: Setup) -> None:
         expect(reads > 0, f"a pg_wal under load is sound in each of {reads} reads")
 
     report = setup.wal(*primary.wal.iterdir())
-    expect(
-        report["unused_segments"] > 0, "a crashed pg_wal with recycled files is sound"
-    )
+    expect(report["unused_segments"] > 0, "a crashed pg_wal with recycled files is sound")
     check_abandoned_record(setup)
 
 
@@ -67,9 +63,7 @@ def wait_for(cluster: Cluster, condition: str) -> None:
 
 def check_archive(setup: Setup, archive: Path, end: str) -> None:
     suffixes = {path.suffix for path in archive.iterdir()}
-    expect(
-        suffixes == {"", ".backup", ".history", ".partial"}, "the archive has it all"
-    )
+    expect(suffixes == {"", ".backup", ".history", ".partial"}, "the archive has it all")
     report = setup.wal(archive, "--end", end)
     fork = (archive / "00000002.history").read_text().split()[1]
 
@@ -83,26 +77,21 @@ def check_archive(setup: Setup, archive: Path, end: str) -> None:
     records = listed(1, report["start"], fork) + listed(2, fork, end)
     partial.with_suffix("").unlink()
     expect(
-        (report["records"], report["timelines"], report["gaps"])
-        == (records, [1, 2], []),
+        (report["records"], report["timelines"], report["gaps"]) == (records, [1, 2], []),
         f"each of the {records} records on two timelines is counted once",
     )
 
     tools = [["gzip", "-1"], ["lz4", "-qm", "--rm"], ["zstd", "-q", "--rm"]]
     for index, path in enumerate(sorted(archive.iterdir())):
         run(*tools[index % len(tools)], path)
-    expect(
-        setup.wal(archive, "--end", end) == report, "gzip, lz4 and zstd change nothing"
-    )
+    expect(setup.wal(archive, "--end", end) == report, "gzip, lz4 and zstd change nothing")
 
     victim = sorted(archive.glob("????????????????????????.gz"))[1]
     victim.write_bytes(victim.read_bytes()[:200])
     command = [str(setup.pglzx), "wal", "-moff", str(archive)]
     broken = subprocess.run(command, capture_output=True, text=True, check=False)
     is_named = broken.returncode == 1 and victim.name in broken.stderr
-    expect(
-        is_named and "records" in broken.stdout, "a cut file is named, the rest read"
-    )
+    expect(is_named and "records" in broken.stdout, "a cut file is named, the rest read")
 
     victim.unlink()
     expect(setup.wal(archive)["gap_count"] == 1, "a missing file is a gap and no error")
@@ -113,9 +102,7 @@ def check_abandoned_record(setup: Setup) -> None:
     cluster = setup.cluster("abandoned")
     with cluster.running(stop="immediate"):
         start = cluster.lsn()
-        cluster.sql(
-            "SELECT pg_logical_emit_message(true, 'long', repeat('x', 1200000))"
-        )
+        cluster.sql("SELECT pg_logical_emit_message(true, 'long', repeat('x', 1200000))")
         last = cluster.sql(f"SELECT pg_walfile_name('{cluster.lsn()}')")
     (cluster.wal / last).unlink()
     cluster.configure("wal_keep_size = 1GB")

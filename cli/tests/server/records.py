@@ -64,9 +64,7 @@ def check(setup: Setup) -> None:
     for method, (start, end) in spans.items():
         written = position(end) - position(start)
         error = predicted["methods"][method]["wal_bytes"] / written - 1
-        claim = (
-            f"{method}: predicted within {error:+.2%} of the {written} bytes written"
-        )
+        claim = f"{method}: predicted within {error:+.2%} of the {written} bytes written"
         expect(abs(error) < 0.03, claim)
 
     # lz4 and zstd are left out: their bytes change with the library's version.
@@ -93,9 +91,7 @@ def bounds(span: tuple[str, str]) -> list[str]:
     return ["--start", span[0], "--end", span[1]]
 
 
-def compare_with_waldump(
-    setup: Setup, cluster: Cluster, name: str, span: tuple[str, str]
-) -> str:
+def compare_with_waldump(setup: Setup, cluster: Cluster, name: str, span: tuple[str, str]) -> str:
     """Returns pg_waldump's listing."""
     waldump: list[str | Path] = [cluster.bin / "pg_waldump", "-p", cluster.wal]
     waldump += bounds(span)

@@ -28,9 +28,7 @@ FORMATS = [
     "--echo-queries",
 ]
 
-STORED = (
-    "FROM heap_page_item_attrs(get_raw_page('v', 0), 'v') WHERE t_attrs[1] IS NOT NULL"
-)
+STORED = "FROM heap_page_item_attrs(get_raw_page('v', 0), 'v') WHERE t_attrs[1] IS NOT NULL"
 
 
 def check(setup: Setup) -> None:
@@ -77,9 +75,7 @@ def store(cluster: Cluster, method: str, lines: int) -> bytes:
     return value.encode()
 
 
-def decodes(
-    setup: Setup, cluster: Cluster, queries: list[str], value: bytes, form: str
-) -> None:
+def decodes(setup: Setup, cluster: Cluster, queries: list[str], value: bytes, form: str) -> None:
     wrong = []
     for query in queries:
         for options in FORMATS:
