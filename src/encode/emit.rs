@@ -228,6 +228,12 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// The length of the stream so far, or a byte less. It still holds after a refusal.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.stage.written + self.bytes + self.items / GROUP_ITEMS
+    }
+
     /// The length of the stream after `literals` more literals, or a byte less. Refuses if that is
     /// too long already.
     #[inline(always)]

@@ -1,7 +1,8 @@
 //! Level `fast`: the greedy parse with one candidate, the last position with the same four bytes.
 //!
 //! Between stretches it looks for a way to avoid hashing: it skips ahead where nothing matches, and
-//! follows a [stride](super::stride) where the input is rows of one width.
+//! follows a [stride](super::stride) where the input is rows of one width. Input that only just
+//! misses the strategy's rate gets a second attempt, at level `balanced`.
 
 use super::Job;
 use super::emit::{Emitter, Match, Refused, Stage};
@@ -18,55 +19,93 @@ const KEY: usize = 4;
 const SKIP_AFTER: usize = 1024;
 /// The most input that is passed over at once.
 const MAX_SKIP: usize = 8192;
+/// Shorter input is not worth a second attempt.
+const MIN_RETRY: usize = 2048;
 
 pub(super) fn compress(
     backend: Backend,
     job: Job<'_>,
     technique: impl Technique,
 ) -> Result<usize, Refused> {
-    backend.run(Fast(job, technique))
+    let Job { src, out, limits } = job;
+    match backend.run(Fast(Job { src, out: &mut *out, limits }, technique)) {
+        Ok(len) => Ok(len),
+        Err(Miss::Near) => super::balanced::compress(backend, Job { src, out, limits }, technique),
+        Err(Miss::Far) => Err(Refused),
+    }
+}
+
+/// How the strategy's limits were missed.
+enum Miss {
+    /// The input was shrinking by a tenth or more. An index page of random integers does so here,
+    /// and by over a third at `balanced`; refused, it would be stored whole.
+    Near,
+    Far,
 }
 
 struct Fast<'a, T>(Job<'a>, T);
 
 impl<T: Technique> Kernel for Fast<'_, T> {
-    type Output = Result<usize, Refused>;
+    type Output = Result<usize, Miss>;
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
         let Fast(Job { src, out, limits }, technique) = self;
-        let (hasher, simd) = (technique.hasher(simd), technique.comparer(simd));
-        let (mut memory, mut stage) = (MaybeUninit::uninit(), Stage::uninit());
-        let mut links = Links::<KEY, SPAN, SPAN>::new(&mut memory, src, technique);
+        let mut stage = Stage::uninit();
         let mut emitter = Emitter::new(&mut stage, out);
-        let mut at = links.first_match(hasher, limits.first_match_before)?;
-        let mut recent = Recent::default();
-        // The first byte that is not yet written, the first that is not yet parsed, and the
-        // stream's length up to there.
-        let (mut from, mut done, mut len) = (0, 0, 0);
-        loop {
-            // SAFETY: `from <= at`, which has a link or is past the stretch.
-            from = unsafe { parse(simd, &links, &mut emitter, &mut recent, src, from, at)? };
-            let parsed = from.max(links.end()) - done;
-            done += parsed;
+        let mut from = 0;
+        let parsed =
+            parse_all(simd, technique, &mut emitter, src, limits.first_match_before, &mut from);
+        let is_near =
+            src.len() >= MIN_RETRY && from >= src.len() / 2 && emitter.len() <= from - from / 10;
+        let written = parsed.and_then(
+            #[inline(always)]
+            |()| emitter.finish(src, from),
+        );
+        written.map_err(|Refused| if is_near { Miss::Near } else { Miss::Far })
+    }
+}
 
-            if done - from >= SKIP_AFTER {
-                done = src.len().min(done + (done - from).min(MAX_SKIP));
-            } else if let Some(stride) = recent.stride().filter(|_| technique.follows_strides()) {
-                let bits =
-                    8 * (emitter.len_with(done - from)?.saturating_sub(len)).min(2 * SPAN) * SPAN
-                        / parsed.max(1);
-                done = stride::follow(simd, &mut emitter, src, &mut from, done, stride, bits)?;
-            }
+/// Writes the input up to the end of its last match, the first of which starts before `deadline`.
+/// `from` starts at 0, and follows the first byte that is not yet written.
+#[inline(always)]
+fn parse_all<S: Simd>(
+    simd: S,
+    technique: impl Technique,
+    emitter: &mut Emitter<'_>,
+    src: &[u8],
+    deadline: usize,
+    from: &mut usize,
+) -> Result<(), Refused> {
+    let (hasher, simd) = (technique.hasher(simd), technique.comparer(simd));
+    let mut memory = MaybeUninit::uninit();
+    let mut links = Links::<KEY, SPAN, SPAN>::new(&mut memory, src, technique);
+    let mut at = links.first_match(hasher, deadline)?;
+    let mut recent = Recent::default();
+    // The first byte that is not yet parsed, and the stream's length up to there.
+    let (mut done, mut len) = (0, 0);
+    loop {
+        // SAFETY: `from <= at`, which has a link or is past the stretch.
+        *from = unsafe { parse(simd, &links, emitter, &mut recent, src, *from, at)? };
+        let parsed = (*from).max(links.end()) - done;
+        done += parsed;
 
-            len = emitter.len_with(done - from)?;
-            if done == src.len() {
-                return emitter.finish(src, from);
-            }
-            // SAFETY: `links.end() <= done < src.len()`.
-            unsafe { links.link(hasher, done) };
-            at = links.next(from);
+        if done - *from >= SKIP_AFTER {
+            done = src.len().min(done + (done - *from).min(MAX_SKIP));
+        } else if let Some(stride) = recent.stride().filter(|_| technique.follows_strides()) {
+            let bits =
+                8 * (emitter.len_with(done - *from)?.saturating_sub(len)).min(2 * SPAN) * SPAN
+                    / parsed.max(1);
+            done = stride::follow(simd, emitter, src, from, done, stride, bits)?;
         }
+
+        len = emitter.len_with(done - *from)?;
+        if done == src.len() {
+            return Ok(());
+        }
+        // SAFETY: `links.end() <= done < src.len()`.
+        unsafe { links.link(hasher, done) };
+        at = links.next(*from);
     }
 }
 
