@@ -129,7 +129,7 @@ impl<'a, const KEY: usize, const STRETCH: usize, const RING: usize> Links<'a, KE
                     self.memory.new.get_unchecked_mut(i).write(stamps);
                 }
                 for i in 0..count {
-                    self.exchange_block(i);
+                    self.exchange_block(simd, i);
                 }
                 for i in 0..count {
                     let Memory { new, old, offsets, linked, .. } = &mut *self.memory;
@@ -173,21 +173,19 @@ impl<'a, const KEY: usize, const STRETCH: usize, const RING: usize> Links<'a, KE
     ///
     /// `new[block]` has been written.
     #[inline(always)]
-    unsafe fn exchange_block(&mut self, block: usize) {
+    unsafe fn exchange_block<S: Simd>(&mut self, simd: S, block: usize) {
         let Memory { table, new, old, .. } = &mut *self.memory;
         // SAFETY: a shifted stamp is below the size that `new` cleared.
         unsafe {
             let new = new.get_unchecked(block).assume_init_ref();
-            let old = old.get_unchecked_mut(block).as_mut_ptr().cast::<u64>();
+            let old = old.get_unchecked_mut(block).as_mut_ptr().cast::<[u32; 4]>();
             let table = table.as_mut_ptr().cast::<u32>();
-            for pair in 0..BLOCK / 2 {
-                let (a, b) = (new[2 * pair], new[2 * pair + 1]);
-                let a = u64::from(table.add((a >> self.shift) as usize).replace(a));
-                let b = u64::from(table.add((b >> self.shift) as usize).replace(b));
-                // Stores are what this loop waits for, so two results share one. It is volatile
-                // to keep the compiler from splitting it again.
-                let both = if cfg!(target_endian = "little") { b << 32 | a } else { a << 32 | b };
-                old.add(pair).write_volatile(both);
+            for (i, stamps) in new.as_chunks::<4>().0.iter().enumerate() {
+                simd.store_four(
+                    old.add(i),
+                    #[inline(always)]
+                    |lane| table.add((stamps[lane] >> self.shift) as usize).replace(stamps[lane]),
+                );
             }
         }
     }

@@ -61,6 +61,18 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
+    unsafe fn store_four(self, out: *mut [u32; 4], mut value: impl FnMut(usize) -> u32) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let mut lanes = _mm_cvtsi32_si128(value(0) as i32);
+            lanes = _mm_insert_epi32::<1>(lanes, value(1) as i32);
+            lanes = _mm_insert_epi32::<2>(lanes, value(2) as i32);
+            lanes = _mm_insert_epi32::<3>(lanes, value(3) as i32);
+            out.cast::<__m128i>().write_volatile(lanes);
+        }
+    }
+
+    #[inline(always)]
     fn offsets(self, new: &[u32; BLOCK], old: &[u32; BLOCK]) -> ([u16; BLOCK], u32) {
         // SAFETY: the arrays and the vectors have one size, and any bits are valid for both.
         unsafe {

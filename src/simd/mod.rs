@@ -66,6 +66,22 @@ pub(crate) trait Simd: Copy + repeat::Repeat + stock_hash::StockHash {
     /// offset, with 0 for the others, and a mask of the lanes that are not 0.
     fn offsets(self, new: &[u32; BLOCK], old: &[u32; BLOCK]) -> ([u16; BLOCK], u32);
 
+    /// Calls `value` for each of four lanes in order, and writes the results to `out`. They go in
+    /// wide stores, because stores are what linking waits for.
+    ///
+    /// # Safety
+    ///
+    /// `out` is writable, and aligned to its size.
+    #[inline(always)]
+    unsafe fn store_four(self, out: *mut [u32; 4], mut value: impl FnMut(usize) -> u32) {
+        for half in 0..2 {
+            let (a, b) = (u64::from(value(2 * half)), u64::from(value(2 * half + 1)));
+            let both = if cfg!(target_endian = "little") { b << 32 | a } else { a << 32 | b };
+            // SAFETY: the caller's promise. Volatile keeps the compiler from splitting the store.
+            unsafe { out.cast::<u64>().add(half).write_volatile(both) };
+        }
+    }
+
     /// The length of the match at `src[at]` with the bytes `offset` before it, up to the format's
     /// longest and the end of `src`.
     ///
