@@ -15,8 +15,9 @@ use core::mem::MaybeUninit;
 
 /// The bytes that a candidate shares with its position.
 const KEY: usize = 4;
-/// After this many literals in a row, as many again are passed over unread.
-const SKIP_AFTER: usize = 1024;
+/// After this many literals in a row, as many again are passed over unread. A full index page
+/// starts with 1.6 KB of line pointers that match nothing, and what follows them must not be missed.
+const SKIP_AFTER: usize = 2048;
 /// The most input that is passed over at once.
 const MAX_SKIP: usize = 8192;
 /// Shorter input is not worth a second attempt.

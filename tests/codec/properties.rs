@@ -117,3 +117,31 @@ fn balanced_is_no_larger_than_stock() {
     }
     assert!(larger.is_empty(), "{larger:#?}");
 }
+
+#[test]
+fn fast_compresses_index_pages_of_random_keys() {
+    let rng = &mut data::rng(9);
+    for _ in 0..10 {
+        // A header, line pointers, then tuples of a heap address, a size and a rising `bigint`.
+        let pointer = |row: u32| (16 << 17 | 1 << 15 | (8160 - 16 * row)).to_le_bytes();
+        let mut page = vec![0; 24];
+        page.extend((0..407).flat_map(pointer));
+        let mut key = 1u64 << 29;
+        for _ in 0..407 {
+            key += rng.random_range(0..100_000);
+            page.extend([0, 0, rng.random_range(0..167), 0, rng.random_range(1..121), 0, 16, 0]);
+            page.extend(key.to_le_bytes());
+        }
+        let stock = oracle::compress(&page, &Strategy::DEFAULT).expect("PostgreSQL compresses it");
+        let fast = check::compress(&page, Level::Fast, &Strategy::DEFAULT).expect("so must fast");
+        assert!(fast.len() <= stock.len(), "{} against {}", fast.len(), stock.len());
+    }
+}
+
+#[test]
+fn fast_does_not_skip_what_follows_a_pages_line_pointers() {
+    let pointers = data::matchless(&mut data::rng(10), 408 * 4);
+    let page = [vec![0; 24], pointers, vec![0; 6500]].concat();
+    let stream = check::compress(&page, Level::Fast, &Strategy::DEFAULT).unwrap();
+    assert!(stream.len() < 408 * 4 * 9 / 8 + 100, "{}", stream.len());
+}
