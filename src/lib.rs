@@ -58,3 +58,8 @@ pub use format::{MAX_INPUT_SIZE, compress_bound, maximum_compressed_size, maximu
 pub use level::{Level, UnknownLevel};
 pub use simd::Backend;
 pub use strategy::{CompressError, Strategy};
+
+/// Runs the README's example as a test.
+#[cfg(all(doctest, feature = "std"))]
+#[doc = include_str!("../README.md")]
+struct Readme;
