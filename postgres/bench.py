@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Benchmarks a patched server beside a stock one: full-page writes, steadiness and TOAST.
+"""Benchmarks a patched server beside a stock one: page images, replay, steadiness and TOAST.
 
 Both come from install.sh, with the same source and options. The clusters are made in TMPDIR.
 """
@@ -7,6 +7,7 @@ Both come from install.sh, with the same source and options. The clusters are ma
 import argparse
 import functools
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -15,7 +16,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmark import documents, plot, steady, toast, wal
+from benchmark import documents, plot, replay, steady, toast, wal
 from benchmark.runs import Contender, Run, alternate
 from benchmark.server import BenchmarkError, Cluster, give_to_server
 
@@ -37,6 +38,26 @@ def wal_part(args: argparse.Namespace, folder: Path) -> Results:
         runs = alternate(name, contenders, args.rounds, functools.partial(measure, cluster))
         shutil.rmtree(cluster.folder)
         yield name, runs, wal.report(runs)
+
+
+def replay_part(args: argparse.Namespace, folder: Path) -> Results:
+    """Recovery from the WAL of such a run, on each data set."""
+
+    def measure(cluster: Cluster, contender: Contender, _: int) -> Run:
+        return replay.measure(cluster, contender, args.scale)
+
+    contenders = wal.contenders(args.patched, args.stock)
+    rounds = replay.ROUNDS_FACTOR * args.rounds
+    for data_set in args.data or wal.DATA_SETS:
+        name = f"replay-{data_set}"
+        cluster = Cluster(folder / name, args.stock)
+        wal.load(cluster, data_set, args.scale, args.transactions)
+        for contender in contenders:
+            replay.prepare(cluster, contender, args.scale, args.transactions)
+        os.sync()
+        runs = alternate(name, contenders, rounds, functools.partial(measure, cluster))
+        shutil.rmtree(cluster.folder)
+        yield name, runs, replay.report(runs)
 
 
 def steady_part(args: argparse.Namespace, folder: Path) -> Results:
@@ -66,6 +87,7 @@ def toast_part(args: argparse.Namespace, folder: Path) -> Results:
 
 PARTS: dict[str, Callable[[argparse.Namespace, Path], Results]] = {
     "wal": wal_part,
+    "replay": replay_part,
     "steady": steady_part,
     "toast": toast_part,
 }
@@ -87,10 +109,14 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--part", action="append", choices=PARTS, help="default: all")
     parser.add_argument("--data", action="append", choices=wal.DATA_SETS, help="default: both")
     for name, default, meaning in (
-        ("--rounds", 7, "runs of each contender in wal and toast"),
+        (
+            "--rounds",
+            7,
+            "runs of each contender in wal and toast; replay takes three times as many",
+        ),
         ("--scale", 20, "pgbench's scale"),
         ("--transactions", 8000, "in a run of wal"),
-        ("--seconds", 20, "in a run of steady"),
+        ("--seconds", 18, "in a run of steady"),
         ("--megabytes", 40, "of generated JSON"),
     ):
         parser.add_argument(name, type=positive, default=default, help=f"{meaning} ({default})")

@@ -27,7 +27,7 @@ def measure(
     settings = {
         **wal.buffers(scale),
         **contender.settings,
-        "max_wal_size": f"{32 + 8 * scale}MB",
+        "max_wal_size": f"{max(64, 3 * scale)}MB",
         "checkpoint_flush_after": FLUSH_AFTER[flush_after],
         "log_checkpoints": "on",
     }

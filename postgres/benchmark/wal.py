@@ -1,4 +1,4 @@
-"""Full-page writes: a fixed number of pgbench transactions after a checkpoint, then their replay."""
+"""Full-page writes: a fixed number of pgbench transactions after a checkpoint."""
 
 import signal
 from pathlib import Path
@@ -9,7 +9,6 @@ from .server import BenchmarkError, Cluster
 CLIENTS = 4
 PGBENCH = ("pgbench", "--no-vacuum", "--protocol=prepared", f"--client={CLIENTS}")
 DATA_SETS = ("default", "uuid")
-REPLAYS = 3
 
 # No checkpoint starts during a run, so that every contender logs the same pages.
 NO_CHECKPOINTS = {"checkpoint_timeout": "1d", "max_wal_size": "1TB"}
@@ -50,7 +49,7 @@ def load(cluster: Cluster, data_set: str, scale: int, transactions: int) -> None
 
 
 def measure(cluster: Cluster, contender: Contender, scale: int, count: int, seed: int) -> Run:
-    """One run from the template, a crash, and the fastest of a few recoveries by the same server."""
+    """One run from the template, which ends in a crash."""
     settings = {**buffers(scale), **NO_CHECKPOINTS, **contender.settings}
     cluster.restore_template()
     with cluster.running(contender.prefix, settings):
@@ -69,19 +68,7 @@ def measure(cluster: Cluster, contender: Contender, scale: int, count: int, seed
         "system_s": usage.ru_stime,
         "tps": figure(r"^tps = ([\d.]+)", output),
         "latency_ms": figure(r"^latency average = ([\d.]+)", output),
-        "replay_s": min(replay(cluster, contender.prefix, settings) for _ in range(REPLAYS)),
     }
-
-
-def replay(cluster: Cluster, prefix: Path, settings: dict[str, str]) -> float:
-    """Times crash recovery's redo, and leaves the cluster so that it needs the same redo again."""
-    control_file = cluster.data / "global/pg_control"
-    control = control_file.read_bytes()
-    settings = settings | {"fsync": "off", "wal_keep_size": "1TB"}
-    with cluster.running(prefix, settings, until="redo done"):
-        log = cluster.log.read_text()
-    control_file.write_bytes(control)
-    return figure(r"^(\S+) .*redo done", log) - figure(r"^(\S+) .*redo starts", log)
 
 
 def cost_removed(runs: Runs, name: str) -> str:
@@ -99,7 +86,7 @@ def cost_removed(runs: Runs, name: str) -> str:
 def report(runs: Runs) -> str:
     """One row for each contender."""
     header = ["", "WAL, MB", "user CPU, s", "cost removed, %", "system CPU, s"]
-    header += ["TPS", "latency, ms", "replay, s"]
+    header += ["TPS", "latency, ms"]
     rows = (
         [
             name,
@@ -109,7 +96,6 @@ def report(runs: Runs) -> str:
             spread((run["system_s"] for run in own), 2),
             spread((run["tps"] for run in own), 0),
             spread((run["latency_ms"] for run in own), 2),
-            spread((run["replay_s"] for run in own), 2),
         ]
         for name, own in runs.items()
     )

@@ -1,0 +1,50 @@
+"""Replay: crash recovery from the WAL of one pgbench run, by the server that wrote it.
+
+A recovery is short, and a shared machine changes speed every few seconds. So every contender's
+crashed cluster is kept, and their recoveries follow each other closely, many times over.
+"""
+
+import subprocess
+
+from . import wal
+from .runs import STOCK_PGLZ, Contender, Run, Runs, figure, spread, table
+from .server import Cluster
+
+# This many rounds for each round of the other parts.
+ROUNDS_FACTOR = 3
+
+
+def prepare(cluster: Cluster, contender: Contender, scale: int, transactions: int) -> None:
+    """Runs pgbench, and keeps the crashed data directory under the contender's name."""
+    wal.measure(cluster, contender, scale, transactions, seed=1)
+    subprocess.run(["cp", "-Rp", cluster.data, cluster.folder / contender.name], check=True)
+
+
+def measure(cluster: Cluster, contender: Contender, scale: int) -> Run:
+    """Times the redo, and leaves the data directory so that it needs the same redo again."""
+    data = cluster.folder / contender.name
+    settings = {
+        **wal.buffers(scale),
+        **wal.NO_CHECKPOINTS,
+        **contender.settings,
+        "fsync": "off",
+        "wal_keep_size": "1TB",
+    }
+    control = (data / "global/pg_control").read_bytes()
+    cluster.data = data
+    with cluster.running(contender.prefix, settings, until="redo done"):
+        log = cluster.log.read_text()
+    (data / "global/pg_control").write_bytes(control)
+    seconds = figure(r"^(\S+) .*redo done", log) - figure(r"^(\S+) .*redo starts", log)
+    # The log counts in milliseconds.
+    return {"ms": max(1, round(1000 * seconds))}
+
+
+def report(runs: Runs) -> str:
+    """One row for each contender. The ratio is taken round by round."""
+    rows = []
+    for name, own in runs.items():
+        ratios = (run["ms"] / stock["ms"] for run, stock in zip(own, runs[STOCK_PGLZ], strict=True))
+        ratio = "" if name == STOCK_PGLZ else spread(ratios, 2)
+        rows.append([name, spread((run["ms"] for run in own), 0), ratio])
+    return table(["", "replay, ms", "of stock pglz's"], rows)
