@@ -5,4 +5,5 @@ pub mod data;
 pub mod guard;
 pub mod oracle;
 pub mod stream;
-pub mod updates;
+
+pub use pglzx_datagen::updates;

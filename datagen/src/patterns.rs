@@ -40,8 +40,8 @@ pub(super) fn run(rng: &mut SmallRng, out: &mut Vec<u8>) {
     out.resize(out.len() + 1 + length(rng, 2000), byte);
 }
 
-pub(super) fn sorted_integers(rng: &mut SmallRng, len: usize) -> Vec<u8> {
-    let (width, gap) = (4 << rng.random_range(0..2), 1 + length(rng, 200) as u64);
+/// `len` bytes of little-endian integers of `width` bytes, each up to `gap` above the last.
+pub fn sorted_integers(rng: &mut SmallRng, width: usize, gap: u64, len: usize) -> Vec<u8> {
     let mut value = length(rng, 1 << 30) as u64;
     gather(len, |out| {
         value += rng.random_range(1..=gap);

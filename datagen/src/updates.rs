@@ -1,7 +1,6 @@
 //! Old and new rows of typical UPDATEs, laid out as the data of a PostgreSQL tuple.
 
-use rand::rngs::SmallRng;
-use rand::{Rng, SeedableRng};
+use rand::{Rng, rngs::SmallRng};
 
 /// An old row and the new one.
 pub type Update = (Vec<u8>, Vec<u8>);
@@ -36,12 +35,12 @@ pub struct Workload {
 impl Workload {
     /// `count` pairs, the same on every run. Their tiny fields take each kind in turn.
     pub fn updates(&self, count: usize) -> Vec<Update> {
-        let rng = &mut SmallRng::seed_from_u64(2013);
+        let rng = &mut crate::rng(2013);
         Fields::ALL.into_iter().cycle().take(count).map(|kind| (self.make)(rng, kind)).collect()
     }
 }
 
-/// The workloads of the server benchmark. `cbench/delta.c` makes the same kinds in C.
+/// The workloads of the server benchmark.
 pub const WORKLOADS: [Workload; 12] = {
     use Edit::{Change, Keep, Null};
     const fn workload(name: &'static str, make: fn(&mut SmallRng, Fields) -> Update) -> Workload {
@@ -62,6 +61,9 @@ pub const WORKLOADS: [Workload; 12] = {
         workload("random", |rng, _| (noise(rng, 1024), noise(rng, 1024))),
     ]
 };
+
+/// [`scattered_edits`], which the server benchmark does not have.
+pub const SCATTERED: Workload = Workload { name: "scattered", make: |rng, _| scattered_edits(rng) };
 
 /// What an UPDATE does to one field.
 #[derive(Clone, Copy, PartialEq)]

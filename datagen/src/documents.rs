@@ -62,3 +62,17 @@ pub(super) fn record(rng: &mut SmallRng, out: &mut Vec<u8>) {
     words(rng, out, 20);
     out.extend(b"\"}\n");
 }
+
+/// One JSON document of 3 to 50 KB on one line: an array of records. Short ones are commoner.
+pub fn document(rng: &mut SmallRng) -> Vec<u8> {
+    let least = rng.random_range(3000..6200) << rng.random_range(0..4);
+    let mut out = b"[".to_vec();
+    while out.len() < least {
+        record(rng, &mut out);
+        out.pop(); // The line break.
+        out.push(b',');
+    }
+    out.pop();
+    out.push(b']');
+    out
+}

@@ -1,13 +1,16 @@
 //! Seeded inputs: the kinds of data that PostgreSQL compresses, and the kinds that hurt.
+//!
+//! `tests/codec/digests.txt` depends on the bytes of each [`Kind`]: add kinds, and change none.
 
 mod documents;
 mod pages;
 mod patterns;
+pub mod updates;
 
+pub use documents::document;
 pub use pages::{PAGE_SIZE, btree_page, heap_page};
-pub use patterns::{alphabet, matchless, periodic, random};
+pub use patterns::{alphabet, matchless, periodic, random, sorted_integers};
 
-use pglzx::Strategy;
 use rand::{Rng, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
 
 /// The generator behind every seed.
@@ -97,7 +100,10 @@ impl Kind {
             }),
             Kind::TwoLetters => alphabet(rng, 2, len),
             Kind::FourLetters => alphabet(rng, 4, len),
-            Kind::SortedIntegers => patterns::sorted_integers(rng, len),
+            Kind::SortedIntegers => {
+                let (width, gap) = (4 << rng.random_range(0..2), 1 + length(rng, 200) as u64);
+                sorted_integers(rng, width, gap, len)
+            }
             Kind::Colliding => gather(len, |out| patterns::colliding_word(rng, out)),
             Kind::Mixed => gather(len, |out| mixed_piece(rng, out)),
         }
@@ -108,26 +114,6 @@ impl Kind {
 pub fn length(rng: &mut SmallRng, max: usize) -> usize {
     let bits = rng.random_range(0..=usize::BITS - max.leading_zeros());
     rng.random_range(0..=max >> bits)
-}
-
-/// A strategy for an input of `len` bytes. Its fields are often at a limit or out of range.
-pub fn strategy(rng: &mut SmallRng, len: usize) -> Strategy {
-    let len = len as i32;
-    let base = if rng.random() { Strategy::DEFAULT } else { Strategy::ALWAYS };
-    let mut field = |usual: i32, edges: &[i32], range: i32| match rng.random_range(0..32) {
-        0 => *[i32::MIN, -1, 0, 1, i32::MAX].choose(rng).unwrap(),
-        1..=4 => *edges.choose(rng).unwrap(),
-        5..=12 if range > 0 => rng.random_range(1..=range),
-        _ => usual,
-    };
-    Strategy {
-        min_input_size: field(base.min_input_size, &[len - 1, len, len + 1], 0),
-        max_input_size: field(base.max_input_size, &[len - 1, len, len + 1], 0),
-        min_comp_rate: field(base.min_comp_rate, &[1, 50, 98, 99, 100], 70),
-        first_success_by: field(base.first_success_by, &[2, 3, 8, 9, 10, 11, 18, 19], 300),
-        match_size_good: field(base.match_size_good, &[16, 17, 18, 272, 273, 274], 280),
-        match_size_drop: field(base.match_size_drop, &[0, 1, 99, 100, 101], 100),
-    }
 }
 
 /// Calls `append` until there are `len` bytes.
