@@ -8,16 +8,12 @@ The parts: `plain` has no checkpoint between the load and the UPDATE, `checkpoin
 import argparse
 import functools
 import shutil
-import signal
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 
 from benchmark import update
 from benchmark.runs import Contender, Run, alternate
-from benchmark.server import BenchmarkError, Cluster, give_to_server
 from benchmark.update_workloads import WORKLOADS, Workload
+from cluster import Cluster, Failure, run_script
 
 PARTS = ("plain", "checkpoint", "instructions")
 
@@ -46,8 +42,8 @@ def timed_part(args: argparse.Namespace, cluster: Cluster, checkpoint: bool) -> 
     def measure(workload: Workload, contender: Contender, _round: int) -> Run:
         return update.measure(cluster, contender, workload, args.rows or workload.rows, checkpoint)
 
-    contenders = update.contenders(cluster)
-    with cluster.running(args.patched, update.SERVER):
+    contenders = update.contenders(args.patched)
+    with cluster.running(update.SERVER):
         results = {
             w.title: alternate(w.name, contenders, args.rounds, functools.partial(measure, w))
             for w in args.workload
@@ -55,30 +51,22 @@ def timed_part(args: argparse.Namespace, cluster: Cluster, checkpoint: bool) -> 
     return update.report(results)
 
 
-def main() -> None:
+def main(folder: Path) -> None:
     """Runs the chosen parts, and prints a table for each."""
     args = parse_arguments()
     # Any server would accept the setting, since its name has a dot.
     if update.SETTING.encode() not in (args.patched / "bin/postgres").read_bytes():
-        raise BenchmarkError(f"{args.patched} is not a patched server")
+        raise Failure(f"{args.patched} is not a patched server")
     if "instructions" in args.part and not shutil.which("valgrind"):
-        raise BenchmarkError("counting instructions needs valgrind; choose others with --part")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with tempfile.TemporaryDirectory(prefix="pglzx.") as folder:
-        give_to_server(Path(folder))
-        cluster = Cluster(Path(folder) / "update", args.patched)
-        for part in args.part:
-            if part == "instructions":
-                text = update.report_instructions(update.count_instructions(cluster, args.workload))
-            else:
-                text = timed_part(args, cluster, checkpoint=part == "checkpoint")
-            print(f"## {part}\n\n{text}", flush=True)
+        raise Failure("counting instructions needs valgrind; choose others with --part")
+    cluster = Cluster(args.patched / "bin", folder / "update").init()
+    for part in args.part:
+        if part == "instructions":
+            text = update.report_instructions(update.count_instructions(cluster, args.workload))
+        else:
+            text = timed_part(args, cluster, checkpoint=part == "checkpoint")
+        print(f"## {part}\n\n{text}", flush=True)
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (BenchmarkError, OSError, subprocess.CalledProcessError) as error:
-        sys.exit(f"bench-update.py: {error}")
-    except KeyboardInterrupt:
-        sys.exit("bench-update.py: interrupted")
+    run_script(main)

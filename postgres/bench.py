@@ -9,16 +9,13 @@ import functools
 import json
 import os
 import shutil
-import signal
-import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmark import documents, plot, replay, steady, toast, wal
 from benchmark.runs import Contender, Run, alternate
-from benchmark.server import BenchmarkError, Cluster, give_to_server
+from cluster import Cluster, Failure, run, run_script
 
 # A part yields its results: a name, the measurements, and their table.
 Results = Iterator[tuple[str, object, str]]
@@ -33,7 +30,7 @@ def wal_part(args: argparse.Namespace, folder: Path) -> Results:
     contenders = wal.contenders(args.patched, args.stock)
     for data_set in args.data or wal.DATA_SETS:
         name = f"wal-{data_set}"
-        cluster = Cluster(folder / name, args.stock)
+        cluster = Cluster(args.stock / "bin", folder / name).init()
         wal.load(cluster, data_set, args.scale, args.transactions)
         runs = alternate(name, contenders, args.rounds, functools.partial(measure, cluster))
         shutil.rmtree(cluster.folder)
@@ -50,7 +47,7 @@ def replay_part(args: argparse.Namespace, folder: Path) -> Results:
     rounds = replay.ROUNDS_FACTOR * args.rounds
     for data_set in args.data or wal.DATA_SETS:
         name = f"replay-{data_set}"
-        cluster = Cluster(folder / name, args.stock)
+        cluster = Cluster(args.stock / "bin", folder / name).init()
         wal.load(cluster, data_set, args.scale, args.transactions)
         for contender in contenders:
             replay.prepare(cluster, contender, args.scale, args.transactions)
@@ -62,7 +59,7 @@ def replay_part(args: argparse.Namespace, folder: Path) -> Results:
 
 def steady_part(args: argparse.Namespace, folder: Path) -> Results:
     """pgbench across checkpoints, on the uuid data."""
-    cluster = Cluster(folder / "steady", args.stock)
+    cluster = Cluster(args.stock / "bin", folder / "steady").init()
     wal.load(cluster, "uuid", args.scale, args.transactions)
     all_series = []
     for contender in wal.contenders(args.patched, args.stock):
@@ -76,7 +73,7 @@ def steady_part(args: argparse.Namespace, folder: Path) -> Results:
 
 def toast_part(args: argparse.Namespace, folder: Path) -> Results:
     """COPY and a scan of JSON documents."""
-    cluster = Cluster(folder / "toast", args.stock)
+    cluster = Cluster(args.stock / "bin", folder / "toast").init()
     count = toast.load(cluster, args.documents or documents.generate(args.megabytes))
     contenders = toast.contenders(args.patched, args.stock)
     runs = alternate(
@@ -136,40 +133,32 @@ def check_servers(patched: Path, stock: Path) -> None:
     """Refuses a comparison that would not be fair, or would not be what it says."""
 
     def config(prefix: Path, option: str) -> str:
-        return subprocess.check_output([prefix / "bin/pg_config", option], text=True).strip()
+        return run(prefix / "bin/pg_config", option).decode().strip()
 
     if "--with-pglzx" not in config(patched, "--configure"):
-        raise BenchmarkError(f"{patched} is not a patched server")
+        raise Failure(f"{patched} is not a patched server")
     if b"pglzx_decompress" in (stock / "bin/postgres").read_bytes():
-        raise BenchmarkError(f"{stock} is not a stock server: it holds pglzx")
+        raise Failure(f"{stock} is not a stock server: it holds pglzx")
     for option in ("--version", "--cc", "--cflags"):
         ours, theirs = config(patched, option), config(stock, option)
         if ours != theirs:
-            raise BenchmarkError(f"the servers differ in pg_config {option}:\n{ours}\n{theirs}")
+            raise Failure(f"the servers differ in pg_config {option}:\n{ours}\n{theirs}")
     for library in ("lz4", "zstd"):
         if f"-l{library}" not in config(stock, "--libs").split():
-            raise BenchmarkError(f"{stock} was built without {library}")
+            raise Failure(f"{stock} was built without {library}")
 
 
-def main() -> None:
+def main(folder: Path) -> None:
     """Runs the chosen parts, and saves each result as soon as it is there."""
     args = parse_arguments()
     check_servers(args.patched, args.stock)
     args.output.mkdir(parents=True, exist_ok=True)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with tempfile.TemporaryDirectory(prefix="pglzx.") as folder:
-        give_to_server(Path(folder))
-        for part in dict.fromkeys(args.part or PARTS):
-            for name, measurements, table in PARTS[part](args, Path(folder)):
-                (args.output / f"{name}.json").write_text(json.dumps(measurements) + "\n")
-                (args.output / f"{name}.md").write_text(table)
-                print(f"## {name}\n\n{table}", flush=True)
+    for part in dict.fromkeys(args.part or PARTS):
+        for name, measurements, table in PARTS[part](args, folder):
+            (args.output / f"{name}.json").write_text(json.dumps(measurements) + "\n")
+            (args.output / f"{name}.md").write_text(table)
+            print(f"## {name}\n\n{table}", flush=True)
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (BenchmarkError, OSError, UnicodeDecodeError, subprocess.CalledProcessError) as error:
-        sys.exit(f"bench.py: {error}")
-    except KeyboardInterrupt:
-        sys.exit("bench.py: interrupted")
+    run_script(main)

@@ -1,1 +1,1 @@
-"""The parts of bench.py."""
+"""The parts of bench.py and bench-update.py."""

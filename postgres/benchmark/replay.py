@@ -6,9 +6,10 @@ crashed cluster is kept, and their recoveries follow each other closely, many ti
 
 import subprocess
 
+from cluster import NO_CHECKPOINTS, Cluster
+
 from . import wal
 from .runs import STOCK_PGLZ, Contender, Run, Runs, figure, spread, table
-from .server import Cluster
 
 # This many rounds for each round of the other parts.
 ROUNDS_FACTOR = 3
@@ -25,14 +26,13 @@ def measure(cluster: Cluster, contender: Contender, scale: int) -> Run:
     data = cluster.folder / contender.name
     settings = {
         **wal.buffers(scale),
-        **wal.NO_CHECKPOINTS,
-        **contender.settings,
+        **NO_CHECKPOINTS,
         "fsync": "off",
         "wal_keep_size": "1TB",
     }
     control = (data / "global/pg_control").read_bytes()
     cluster.data = data
-    with cluster.running(contender.prefix, settings, until="redo done"):
+    with contender.running(cluster, settings, until="redo done"):
         log = cluster.log.read_text()
     (data / "global/pg_control").write_bytes(control)
     seconds = figure(r"^(\S+) .*redo done", log) - figure(r"^(\S+) .*redo starts", log)

@@ -4,10 +4,11 @@ import re
 import statistics
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
-from .server import BenchmarkError, Settings
+from cluster import READY, Cluster, Failure, Settings
 
 Run = dict[str, float]
 Runs = dict[str, list[Run]]
@@ -23,6 +24,13 @@ class Contender:
     name: str
     prefix: Path
     settings: Settings
+
+    def running(
+        self, cluster: Cluster, settings: Settings, until: str = READY
+    ) -> AbstractContextManager[None]:
+        """Runs this contender's server on the cluster's data."""
+        cluster.programs = self.prefix / "bin"
+        return cluster.running({**settings, **self.settings}, until)
 
 
 def alternate(
@@ -45,7 +53,7 @@ def figure(pattern: str, text: str) -> float:
     """The number that the pattern's group finds in a program's output."""
     match = re.search(pattern, text, re.MULTILINE)
     if not match:
-        raise BenchmarkError(f"expected /{pattern}/ in:\n{text}")
+        raise Failure(f"expected /{pattern}/ in:\n{text}")
     return float(match[1])
 
 

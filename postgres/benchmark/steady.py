@@ -3,9 +3,10 @@
 import statistics
 from typing import TypedDict
 
-from . import wal
+from cluster import Cluster, Failure
+
+from . import template, wal
 from .runs import Contender, quartiles, table
-from .server import BenchmarkError, Cluster
 
 FLUSH_AFTER = {"on": "256kB", "off": "0"}
 STALLED_TPS = 10
@@ -26,13 +27,12 @@ def measure(
     """One run from the template, with little enough room for WAL that checkpoints are frequent."""
     settings = {
         **wal.buffers(scale),
-        **contender.settings,
         "max_wal_size": f"{max(64, 3 * scale)}MB",
         "checkpoint_flush_after": FLUSH_AFTER[flush_after],
         "log_checkpoints": "on",
     }
-    cluster.restore_template()
-    with cluster.running(contender.prefix, settings):
+    template.restore(cluster)
+    with contender.running(cluster, settings):
         cluster.sql("CHECKPOINT")
         cluster.run(*wal.PGBENCH, f"--time={seconds + 2}", "--log", "--aggregate-interval=1")
 
@@ -41,7 +41,7 @@ def measure(
     counts = [line.split() for line in path.read_text().splitlines()][1 : seconds + 1]
     path.unlink()
     if len(counts) != seconds:
-        raise BenchmarkError(f"pgbench logged {len(counts)} of {seconds} seconds")
+        raise Failure(f"pgbench logged {len(counts)} of {seconds} seconds")
     starts = [
         float(line.split()[0]) - int(counts[0][0])
         for line in cluster.log.read_text().splitlines()

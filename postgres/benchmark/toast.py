@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from cluster import Cluster, Failure, give_to_server
+
+from . import template
 from .runs import OFF, STOCK_PGLZ, Contender, Run, Runs, figure, spread, table
-from .server import BenchmarkError, Cluster, give_to_server
 
 SCANS = 3
 
@@ -26,11 +28,11 @@ def load(cluster: Cluster, documents: Iterable[str]) -> int:
             file.write(document.replace("\\", "\\\\").replace("\t", " ") + "\n")
             count += 1
     if count == 0:
-        raise BenchmarkError("there are no documents")
+        raise Failure("there are no documents")
     give_to_server(cluster.folder / "documents")
-    with cluster.running(cluster.prefix, {}):
+    with cluster.running():
         cluster.sql("CREATE TABLE documents (document jsonb)")
-        cluster.save_template()
+        template.save(cluster)
     return count
 
 
@@ -44,20 +46,19 @@ def timed(cluster: Cluster, command: str) -> tuple[float, float, str]:
 def measure(cluster: Cluster, contender: Contender, count: int) -> Run:
     """One load into an empty table, and the fastest of a few scans."""
     settings = {
-        **contender.settings,
         "shared_buffers": "512MB",
         "max_wal_size": "1TB",
         "max_parallel_workers_per_gather": "0",
     }
-    cluster.restore_template()
-    with cluster.running(contender.prefix, settings):
+    template.restore(cluster)
+    with contender.running(cluster, settings):
         if contender.name == OFF:
             cluster.sql("ALTER TABLE documents ALTER document SET STORAGE external")
         load_cpu, load_time, _ = timed(cluster, f"COPY documents FROM '{cluster.folder}/documents'")
         scan = "SELECT count(jsonb_typeof(document)) FROM documents"
         scan_cpu, _, output = min(timed(cluster, scan) for _ in range(SCANS))
         if figure(r"^(\d+)$", output) != count:
-            raise BenchmarkError(f"the scan did not find {count} documents:\n{output}")
+            raise Failure(f"the scan did not find {count} documents:\n{output}")
         size = int(cluster.sql("SELECT pg_table_size('documents')"))
     return {"load_cpu_s": load_cpu, "load_s": load_time, "scan_cpu_s": scan_cpu, "mb": size / 1e6}
 

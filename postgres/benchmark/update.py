@@ -1,33 +1,27 @@
 """pglzx.wal_update_delta, on beside off: the WAL, CPU time and instructions of one UPDATE."""
 
 import shutil
-import signal
 import statistics
 from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from cluster import NO_CHECKPOINTS, Cluster, Failure
 
 from .runs import Contender, Run, Runs, figure, spread, table
-from .server import BenchmarkError, Cluster
 from .update_workloads import Workload
 
 SETTING = "pglzx.wal_update_delta"
 VALUES = ("off", "on")
 
-# No checkpoint but those that we ask for, and no waiting for the disk.
-SERVER = {
-    "shared_buffers": "256MB",
-    "checkpoint_timeout": "1d",
-    "max_wal_size": "1TB",
-    "fsync": "off",
-    "jit": "off",
-}
+SERVER = NO_CHECKPOINTS | {"shared_buffers": "256MB", "fsync": "off", "jit": "off"}
 
 # A fixed cost, such as the attempts before a session backs off, is spread over this many rows.
 COUNTED_ROWS = 2000
 
 
-def contenders(cluster: Cluster) -> list[Contender]:
+def contenders(patched: Path) -> list[Contender]:
     """The same server, with the setting off and on."""
-    return [Contender(value, cluster.prefix, {SETTING: value}) for value in VALUES]
+    return [Contender(value, patched, {SETTING: value}) for value in VALUES]
 
 
 def measure(
@@ -70,7 +64,7 @@ def count_instructions(cluster: Cluster, workloads: Sequence[Workload]) -> dict[
     Parsing, planning and the commit are left out, so they do not dilute the difference.
     """
     script = []
-    with cluster.running(cluster.prefix, SERVER):
+    with cluster.running(SERVER):
         for number, workload in enumerate(workloads):
             # The first, small table takes the costs that a session pays only once.
             for value, rows in (("warm", 10), *((value, COUNTED_ROWS) for value in VALUES)):
@@ -81,32 +75,27 @@ def count_instructions(cluster: Cluster, workloads: Sequence[Workload]) -> dict[
                     f"SELECT count(*) FROM {name}",
                     workload.update(name),
                 ]
-        cluster.stop(signal.SIGINT)
-    (cluster.folder / "script").write_text("".join(f"{line}\n" for line in script))
-    (cluster.folder / "script").chmod(0o644)
+        cluster.stop()
 
     cluster.run(
-        "/bin/sh",
-        "-c",
-        'exec "$@" <script',
-        "sh",
         shutil.which("valgrind") or "valgrind",
         "--tool=callgrind",
         "--callgrind-out-file=counts",
         "--toggle-collect=standard_ExecutorRun",
         "--dump-after=standard_ExecutorRun",
-        str(cluster.prefix / "bin/postgres"),
+        cluster.programs / "postgres",
         "--single",
         "--exit_on_error=on",
         # The shutdown was a checkpoint. This and the SELECT, which reads the table in, undo it.
         "--full_page_writes=off",
         *(f"--{name}={value}" for name, value in SERVER.items()),
         "postgres",
+        stdin="".join(f"{line}\n" for line in script),
     )
     # Each table gives two dumps, numbered from 1: its SELECT and its UPDATE.
     dumps = len(list(cluster.folder.glob("counts.*")))
     if dumps != 6 * len(workloads):
-        raise BenchmarkError(f"callgrind wrote {dumps} counts; does postgres have its symbols?")
+        raise Failure(f"callgrind wrote {dumps} counts; does postgres have its symbols?")
 
     def per_row(dump: int) -> float:
         text = (cluster.folder / f"counts.{dump}").read_text()

@@ -1,17 +1,15 @@
 """Full-page writes: a fixed number of pgbench transactions after a checkpoint."""
 
-import signal
 from pathlib import Path
 
+from cluster import NO_CHECKPOINTS, Cluster, Failure
+
+from . import template
 from .runs import OFF, STOCK_PGLZ, Contender, Run, Runs, figure, spread, table
-from .server import BenchmarkError, Cluster
 
 CLIENTS = 4
 PGBENCH = ("pgbench", "--no-vacuum", "--protocol=prepared", f"--client={CLIENTS}")
 DATA_SETS = ("default", "uuid")
-
-# No checkpoint starts during a run, so that every contender logs the same pages.
-NO_CHECKPOINTS = {"checkpoint_timeout": "1d", "max_wal_size": "1TB"}
 
 
 def contenders(patched: Path, stock: Path) -> list[Contender]:
@@ -38,29 +36,29 @@ def load(cluster: Cluster, data_set: str, scale: int, transactions: int) -> None
     # enough of the load's for two uncompressed pages a transaction.
     wal = f"{32 + min(transactions // 64, 16 * scale)}MB"
     settings = {"fsync": "off", "min_wal_size": wal, "max_wal_size": wal}
-    with cluster.running(cluster.prefix, settings):
+    with cluster.running(settings):
         cluster.run("pgbench", "--initialize", "--quiet", f"--scale={scale}")
         filler = "gen_random_uuid()::text" if data_set == "uuid" else "filler || ''"
         cluster.sql(
             f"ALTER TABLE pgbench_accounts ALTER filler TYPE char(84) USING {filler}",
             "VACUUM (FREEZE, ANALYZE)",
         )
-        cluster.save_template()
+        template.save(cluster)
 
 
 def measure(cluster: Cluster, contender: Contender, scale: int, count: int, seed: int) -> Run:
     """One run from the template, which ends in a crash."""
-    settings = {**buffers(scale), **NO_CHECKPOINTS, **contender.settings}
-    cluster.restore_template()
-    with cluster.running(contender.prefix, settings):
+    template.restore(cluster)
+    # No checkpoint starts during a run, so that every contender logs the same pages.
+    with contender.running(cluster, buffers(scale) | NO_CHECKPOINTS):
         start = cluster.sql("CHECKPOINT", "SELECT pg_current_wal_lsn()")
         output = cluster.run(
             *PGBENCH, f"--transactions={count // CLIENTS}", f"--random-seed={seed}"
         )
         wal_bytes = int(cluster.sql(f"SELECT pg_current_wal_lsn() - '{start}'"))
-        usage = cluster.stop(signal.SIGQUIT)
+        usage = cluster.stop(crash=True)
     if figure(r"actually processed: (\d+)", output) != count:
-        raise BenchmarkError(f"pgbench did not finish:\n{output}")
+        raise Failure(f"pgbench did not finish:\n{output}")
 
     return {
         "wal_mb": wal_bytes / 1e6,

@@ -1,21 +1,22 @@
 #!/usr/bin/env python3
 """Checks the pglzx command against a real PostgreSQL server, 15 to 18.
 
-The server needs pageinspect. A patched server is also checked at each
-of its levels, and with update deltas. As root, servers run as the user postgres.
+The server needs pageinspect. A patched server is also checked at each of its levels, and with
+update deltas.
 """
 
 import argparse
-import signal
+import shutil
 import sys
-import tempfile
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[3] / "postgres"))  # For cluster.py.
 
 import folders
 import memory
 import records
 import values
-from cluster import make_folder
+from cluster import make_folder, run_script
 from common import Setup
 
 CHECKS = {
@@ -26,7 +27,7 @@ CHECKS = {
 }
 
 
-def main() -> None:
+def main(folder: Path) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bin", type=Path, help="the folder that holds initdb")
     parser.add_argument(
@@ -46,13 +47,11 @@ def main() -> None:
         if not program.is_file():
             parser.error(f"{program} does not exist")
 
-    # Leave through the blocks that stop the servers.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     for name in args.only or ["records", "values", "folders"]:
-        with tempfile.TemporaryDirectory(prefix="pglzx-") as folder:
-            scratch = make_folder(Path(folder))
-            CHECKS[name](Setup(args.pglzx.resolve(), args.bin.resolve(), scratch))
+        scratch = make_folder(folder / name)
+        CHECKS[name](Setup(args.pglzx.resolve(), args.bin.resolve(), scratch))
+        shutil.rmtree(scratch)
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

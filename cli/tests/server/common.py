@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cluster import Cluster, run
+from cluster import NO_CHECKPOINTS, Cluster, run
 
 
 @dataclass
@@ -14,10 +14,9 @@ class Setup:
     bin: Path
     scratch: Path
 
-    def cluster(self, name: str, segment_mb: int = 1) -> Cluster:
-        cluster = Cluster(self.bin, self.scratch / name)
-        cluster.create(segment_mb)
-        return cluster
+    def cluster(self, name: str, segment_mb: int = 1, **settings: str) -> Cluster:
+        settings |= NO_CHECKPOINTS | {"fsync": "off"}
+        return Cluster(self.bin, self.scratch / name, settings).init(f"--wal-segsize={segment_mb}")
 
     def wal(self, *args: str | Path, methods: str = "off") -> dict[str, Any]:
         """The JSON report, of WAL that must not be broken."""
@@ -30,6 +29,14 @@ def expect(holds: bool, claim: str) -> None:
     if not holds:
         raise SystemExit(f"FAILED: {claim}")
     print(f"ok: {claim}", flush=True)
+
+
+def built_with(cluster: Cluster, *methods: str) -> list[str]:
+    """Those of the compression methods that this server has."""
+    known = cluster.sql("SELECT unnest(enumvals) FROM pg_settings WHERE name = 'wal_compression'")
+    for method in sorted(set(methods) - set(known.split())):
+        print(f"not checked: {method}, as this server is built without it")
+    return [method for method in methods if method in known.split()]
 
 
 def position(lsn: str) -> int:

@@ -13,14 +13,13 @@ FILL = "INSERT INTO t SELECT n, md5(n::text) FROM generate_series(1, 15000) n;"
 
 def check(setup: Setup) -> None:
     archive = make_folder(setup.scratch / "archive")
-    primary = setup.cluster("primary")
-    primary.configure(f"archive_mode = on\narchive_command = 'cp %p {archive}/%f'")
-    standby = Cluster(setup.bin, setup.scratch / "standby")
+    primary = setup.cluster("primary", archive_mode="on", archive_command=f"cp %p {archive}/%f")
+    standby = Cluster(setup.bin, setup.scratch / "standby", primary.settings)
 
-    with primary.running(stop="immediate"):
+    with primary.running():
         primary.sql("CREATE TABLE t (id int, key text)")
         primary.sql("SELECT pg_create_physical_replication_slot('held', true)")
-        primary.client("pg_basebackup", "-NRD", standby.data, "-cfast", "-Sheld")
+        primary.run("pg_basebackup", "-NRD", standby.data, "-cfast", "-Sheld")
         with standby.running():
             for _ in range(3):
                 primary.sql(FILL + "CHECKPOINT;")
@@ -35,6 +34,7 @@ def check(setup: Setup) -> None:
                 standby,
                 "count(*) = 0 FROM pg_ls_archive_statusdir() WHERE name LIKE '%.ready'",
             )
+            standby.stop()
         check_archive(setup, archive, end)
 
         primary.sql("SELECT pg_drop_replication_slot('held')")
@@ -100,13 +100,12 @@ def check_archive(setup: Setup, archive: Path, end: str) -> None:
 def check_abandoned_record(setup: Setup) -> None:
     """A crash loses the end of a long record, and the server writes on over it."""
     cluster = setup.cluster("abandoned")
-    with cluster.running(stop="immediate"):
+    with cluster.running():
         start = cluster.lsn()
         cluster.sql("SELECT pg_logical_emit_message(true, 'long', repeat('x', 1200000))")
         last = cluster.sql(f"SELECT pg_walfile_name('{cluster.lsn()}')")
     (cluster.wal / last).unlink()
-    cluster.configure("wal_keep_size = 1GB")
-    with cluster.running():
+    with cluster.running({"wal_keep_size": "1GB"}):
         end = cluster.lsn()
     span = ("--start", start, "--end", end)
     listing = run(setup.bin / "pg_waldump", "-p", cluster.wal, *span)

@@ -15,8 +15,7 @@ SELECT pg_logical_emit_message(true, 'long', repeat('x', 270000000));
 
 
 def check(setup: Setup) -> None:
-    cluster = setup.cluster("memory", segment_mb=16)
-    cluster.configure("wal_keep_size = 4GB")
+    cluster = setup.cluster("memory", segment_mb=16, wal_keep_size="4GB")
     with cluster.running():
         # Each rewrite logs every page of the table as an image.
         cluster.sql(WORK + "VACUUM FULL t;" * 14)

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from cluster import Cluster, run
-from common import Setup, expect, position
+from common import Setup, built_with, expect, position
 
 LOAD = """
 CREATE TABLE t (id int PRIMARY KEY, hits int, key text, note text, tags int[], seen int)
@@ -36,19 +36,19 @@ DELTA = "pglzx.wal_update_delta"
 
 
 def check(setup: Setup) -> None:
-    cluster = setup.cluster("records")
-    cluster.configure("wal_keep_size = 4GB")
+    cluster = setup.cluster("records", wal_keep_size="4GB")
     with cluster.running():
         cluster.sql("CREATE DATABASE model")
-        cluster.sql(LOAD, "model")
-        others = cluster.built_with("off", "lz4", "zstd")
+        cluster.sql(LOAD, database="model")
+        others = built_with(cluster, "off", "lz4", "zstd")
         settings = {method: {"wal_compression": method} for method in others}
         settings["stock"] = {"wal_compression": "pglz"}
-        if cluster.has_setting(LEVEL):
+        known = cluster.sql("SELECT name FROM pg_settings").split()
+        if LEVEL in known:
             for level in ("stock", "fast", "balanced"):
                 settings[level] = {"wal_compression": "pglz", LEVEL: level}
         spans = {method: work(cluster, each) for method, each in settings.items()}
-        deltas = work(cluster, {DELTA: "on"}) if cluster.has_setting(DELTA) else None
+        deltas = work(cluster, {DELTA: "on"}) if DELTA in known else None
 
     for method, span in spans.items():
         compare_with_waldump(setup, cluster, method, span)
@@ -81,7 +81,7 @@ def work(cluster: Cluster, settings: dict[str, str]) -> tuple[str, str]:
     cluster.sql(f"ALTER SYSTEM RESET ALL; {changes} SELECT pg_reload_conf()")
     cluster.sql("CREATE DATABASE copy TEMPLATE model STRATEGY file_copy; CHECKPOINT")
     start = cluster.lsn()
-    cluster.sql(WORK, "copy")
+    cluster.sql(WORK, database="copy")
     end = cluster.lsn()
     cluster.sql("DROP DATABASE copy")
     return start, end
@@ -93,7 +93,7 @@ def bounds(span: tuple[str, str]) -> list[str]:
 
 def compare_with_waldump(setup: Setup, cluster: Cluster, name: str, span: tuple[str, str]) -> str:
     """Returns pg_waldump's listing."""
-    waldump: list[str | Path] = [cluster.bin / "pg_waldump", "-p", cluster.wal]
+    waldump: list[str | Path] = [setup.bin / "pg_waldump", "-p", cluster.wal]
     waldump += bounds(span)
     listing = run(*waldump).decode()
     total = run(*waldump, "--stats").decode().splitlines()[-1]
@@ -106,7 +106,7 @@ def compare_with_waldump(setup: Setup, cluster: Cluster, name: str, span: tuple[
     claim = f"{name}: records, images and image bytes {ours} are pg_waldump's {theirs}"
     expect(ours == theirs and min(ours) > 0, claim)
 
-    if cluster.version() >= 16:
+    if int((cluster.data / "PG_VERSION").read_text()) >= 16:
         run(*waldump, "--quiet", "--save-fullpage", theirs_folder)
         pages = contents(ours_folder)
         saved = contents(theirs_folder)

@@ -3,7 +3,7 @@
 import subprocess
 
 from cluster import Cluster, run
-from common import Setup, expect
+from common import Setup, built_with, expect
 
 FORMATS = [
     "",
@@ -35,7 +35,7 @@ def check(setup: Setup) -> None:
     cluster = setup.cluster("values")
     with cluster.running():
         cluster.sql("CREATE EXTENSION pageinspect")
-        for method in cluster.built_with("pglz", "lz4"):
+        for method in built_with(cluster, "pglz", "lz4"):
             for lines, form in (
                 (1, "uncompressed"),
                 (9, "uncompressed"),
@@ -46,7 +46,7 @@ def check(setup: Setup) -> None:
                 decodes(setup, cluster, [query], value, f"{form} datum")
 
             value = store(cluster, method, 5000)
-            pointer = cluster.psql(f"SELECT t_attrs[1] {STORED}")
+            pointer = cluster.psql(f"SELECT t_attrs[1] {STORED}").encode()
             advice = run(setup.pglzx, "inspect", stdin=pointer).decode().splitlines()
             fetch = "\n".join(line for line in advice if line.startswith("  SELECT"))
             queries = [fetch, fetch.replace("chunk_data", "chunk_seq, chunk_data")]
@@ -79,7 +79,7 @@ def decodes(setup: Setup, cluster: Cluster, queries: list[str], value: bytes, fo
     wrong = []
     for query in queries:
         for options in FORMATS:
-            printed = cluster.psql(query, *options.split())
+            printed = cluster.psql(query, *options.split()).encode()
             done = subprocess.run(
                 [setup.pglzx, "decompress"],
                 input=printed,
@@ -88,7 +88,7 @@ def decodes(setup: Setup, cluster: Cluster, queries: list[str], value: bytes, fo
             )
             if (done.returncode, done.stdout) != (0, value):
                 wrong.append(f"\n  psql {options}: {query}: {done.stderr.decode()}")
-    summary = run(setup.pglzx, "inspect", "-s", stdin=cluster.psql(queries[0])).decode()
+    summary = run(setup.pglzx, "inspect", "-s", stdin=cluster.psql(queries[0]).encode()).decode()
     count = len(queries) * len(FORMATS)
     claim = f"{form} of {len(value)} bytes decodes from {count} outputs of psql"
     expect(not wrong and form in summary, claim + "".join(wrong))
