@@ -13,12 +13,17 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmark import documents, plot, replay, steady, toast, wal
-from benchmark.runs import Contender, Run, alternate
+from benchmark import plot, replay, steady, toast, wal
+from benchmark.runs import STOCK_PGLZ, Contender, Run, alternate
 from cluster import Cluster, Failure, run, run_script
 
 # A part yields its results: a name, the measurements, and their table.
 Results = Iterator[tuple[str, object, str]]
+
+
+def chosen(args: argparse.Namespace, contenders: list[Contender]) -> list[Contender]:
+    """Those that --method names, and stock pglz, which the others are compared with."""
+    return [c for c in contenders if not args.method or c.name in (STOCK_PGLZ, *args.method)]
 
 
 def wal_part(args: argparse.Namespace, folder: Path) -> Results:
@@ -27,7 +32,7 @@ def wal_part(args: argparse.Namespace, folder: Path) -> Results:
     def measure(cluster: Cluster, contender: Contender, number: int) -> Run:
         return wal.measure(cluster, contender, args.scale, args.transactions, seed=number + 1)
 
-    contenders = wal.contenders(args.patched, args.stock)
+    contenders = chosen(args, wal.contenders(args.patched, args.stock))
     for data_set in args.data or wal.DATA_SETS:
         name = f"wal-{data_set}"
         cluster = Cluster(args.stock / "bin", folder / name).init()
@@ -43,7 +48,7 @@ def replay_part(args: argparse.Namespace, folder: Path) -> Results:
     def measure(cluster: Cluster, contender: Contender, _: int) -> Run:
         return replay.measure(cluster, contender, args.scale)
 
-    contenders = wal.contenders(args.patched, args.stock)
+    contenders = chosen(args, wal.contenders(args.patched, args.stock))
     rounds = replay.ROUNDS_FACTOR * args.rounds
     for data_set in args.data or wal.DATA_SETS:
         name = f"replay-{data_set}"
@@ -62,9 +67,9 @@ def steady_part(args: argparse.Namespace, folder: Path) -> Results:
     cluster = Cluster(args.stock / "bin", folder / "steady").init()
     wal.load(cluster, "uuid", args.scale, args.transactions)
     all_series = []
-    for contender in wal.contenders(args.patched, args.stock):
+    for contender in chosen(args, wal.contenders(args.patched, args.stock)):
         print(f"steady: {contender.name}", file=sys.stderr)
-        for flush in steady.FLUSH_AFTER:
+        for flush in dict.fromkeys(args.flush or steady.FLUSH_AFTER):
             all_series.append(steady.measure(cluster, contender, flush, args.scale, args.seconds))
     shutil.rmtree(cluster.folder)
     (args.output / "steady.svg").write_text(plot.draw(all_series))
@@ -74,8 +79,8 @@ def steady_part(args: argparse.Namespace, folder: Path) -> Results:
 def toast_part(args: argparse.Namespace, folder: Path) -> Results:
     """COPY and a scan of JSON documents."""
     cluster = Cluster(args.stock / "bin", folder / "toast").init()
-    count = toast.load(cluster, args.documents or documents.generate(args.megabytes))
-    contenders = toast.contenders(args.patched, args.stock)
+    count = toast.load(cluster, args.documents)
+    contenders = chosen(args, toast.contenders(args.patched, args.stock))
     runs = alternate(
         "toast", contenders, args.rounds, lambda one, _: toast.measure(cluster, one, count)
     )
@@ -105,15 +110,21 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("output", type=Path, help="a folder for the tables, raw runs and plot")
     parser.add_argument("--part", action="append", choices=PARTS, help="default: all")
     parser.add_argument("--data", action="append", choices=wal.DATA_SETS, help="default: both")
+    everyone = wal.contenders(Path(), Path()) + toast.contenders(Path(), Path())
+    parser.add_argument(
+        "--method",
+        action="append",
+        choices=dict.fromkeys(contender.name for contender in everyone),
+        help="a row to measure beside stock pglz (default: all)",
+    )
+    parser.add_argument(
+        "--flush", action="append", choices=steady.FLUSH_AFTER, help="in steady (default: both)"
+    )
     for name, default, meaning in (
-        (
-            "--rounds",
-            7,
-            "runs of each contender in wal and toast; replay takes three times as many",
-        ),
+        ("--rounds", 7, "of wal and toast, and a third of replay's; a ratio needs six"),
         ("--scale", 20, "pgbench's scale"),
         ("--transactions", 8000, "in a run of wal"),
-        ("--seconds", 18, "in a run of steady"),
+        ("--seconds", 100, "in a run of steady"),
         ("--megabytes", 40, "of generated JSON"),
     ):
         parser.add_argument(name, type=positive, default=default, help=f"{meaning} ({default})")
@@ -152,8 +163,12 @@ def main(folder: Path) -> None:
     """Runs the chosen parts, and saves each result as soon as it is there."""
     args = parse_arguments()
     check_servers(args.patched, args.stock)
+    parts = dict.fromkeys(args.part or PARTS)
+    if "toast" in parts and not args.documents:
+        # First, so that a missing cargo does not end the script after half an hour.
+        args.documents = toast.generated(args.megabytes)
     args.output.mkdir(parents=True, exist_ok=True)
-    for part in dict.fromkeys(args.part or PARTS):
+    for part in parts:
         for name, measurements, table in PARTS[part](args, folder):
             (args.output / f"{name}.json").write_text(json.dumps(measurements) + "\n")
             (args.output / f"{name}.md").write_text(table)

@@ -4,7 +4,7 @@ import math
 
 from .steady import FLUSH_AFTER, Series
 
-WIDTH, HEIGHT = 330, 80
+WIDTH, HEIGHT = 600, 80
 LEFT, TOP, BOTTOM, GAP = 150, 56, 44, 20
 
 
@@ -20,12 +20,10 @@ def panel(series: Series, left: int, top: int, ceiling: int) -> list[str]:
         f"{left + (second + 0.5) * step:.1f},{top + HEIGHT * (1 - tps / ceiling):.1f}"
         for second, tps in enumerate(series["tps"])
     )
+    starts = "".join(f"M{left + at * step:.1f} {top}v{HEIGHT}" for at in series["checkpoints"])
     return [
         f'<rect x="{left}" y="{top}" width="{WIDTH}" height="{HEIGHT}" fill="#f3f4f6"/>',
-        *(
-            f'<path d="M{left + start * step:.1f} {top}v{HEIGHT}" stroke="#e69f00"/>'
-            for start in series["checkpoints"]
-        ),
+        f'<path d="{starts}" stroke="#e69f00"/>',
         f'<polyline points="{points}" fill="none" stroke="#0072b2" stroke-width="2"/>',
     ]
 
@@ -33,8 +31,9 @@ def panel(series: Series, left: int, top: int, ceiling: int) -> list[str]:
 def draw(all_series: list[Series]) -> str:
     """The whole picture. All panels share one scale, which starts at zero."""
     rows = list(dict.fromkeys(series["name"] for series in all_series))
+    columns = dict.fromkeys(series["flush_after"] for series in all_series)
     tops = {name: TOP + i * (HEIGHT + GAP) for i, name in enumerate(rows)}
-    lefts = {flush: LEFT + i * (WIDTH + GAP) for i, flush in enumerate(FLUSH_AFTER)}
+    lefts = {flush: LEFT + i * (WIDTH + GAP) for i, flush in enumerate(columns)}
     width = LEFT + len(lefts) * (WIDTH + GAP)
     bottom = tops[rows[-1]] + HEIGHT
     ceiling = 1000 * math.ceil(max(1, *(max(series["tps"]) for series in all_series)) / 1000)

@@ -9,7 +9,7 @@ import subprocess
 from cluster import NO_CHECKPOINTS, Cluster
 
 from . import wal
-from .runs import STOCK_PGLZ, Contender, Run, Runs, figure, spread, table
+from .runs import Contender, Run, Runs, beside_stock, figure, table
 
 # This many rounds for each round of the other parts.
 ROUNDS_FACTOR = 3
@@ -41,10 +41,6 @@ def measure(cluster: Cluster, contender: Contender, scale: int) -> Run:
 
 
 def report(runs: Runs) -> str:
-    """One row for each contender. The ratio is taken round by round."""
-    rows = []
-    for name, own in runs.items():
-        ratios = (run["ms"] / stock["ms"] for run, stock in zip(own, runs[STOCK_PGLZ], strict=True))
-        ratio = "" if name == STOCK_PGLZ else spread(ratios, 2)
-        rows.append([name, spread((run["ms"] for run in own), 0), ratio])
+    """One row for each contender."""
+    rows = ([name, *beside_stock(runs, name, "ms", 0)] for name in runs)
     return table(["", "replay, ms", "of stock pglz's"], rows)

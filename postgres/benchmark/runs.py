@@ -1,5 +1,6 @@
 """What is compared, in which order, and how the results are summed up."""
 
+import math
 import re
 import statistics
 import sys
@@ -15,6 +16,7 @@ Runs = dict[str, list[Run]]
 
 OFF = "off"
 STOCK_PGLZ = "stock pglz"
+UNCLEAR = "unclear"
 
 
 @dataclass(frozen=True)
@@ -57,17 +59,45 @@ def figure(pattern: str, text: str) -> float:
     return float(match[1])
 
 
-def quartiles(values: Sequence[float]) -> list[float]:
-    """The lower quartile, the median and the upper quartile."""
+def column(runs: Iterable[Run], key: str) -> list[float]:
+    """One measurement of each run, in the order of the rounds."""
+    return [run[key] for run in runs]
+
+
+def spread(values: Sequence[float], digits: int) -> str:
+    """The median ± half the distance between the quartiles. One value has no known spread."""
     if len(values) == 1:
-        return [values[0]] * 3
-    return statistics.quantiles(values, n=4, method="inclusive")
-
-
-def spread(values: Iterable[float], digits: int) -> str:
-    """The median ± half the distance between the quartiles."""
-    low, median, high = quartiles(list(values))
+        return f"{values[0]:.{digits}f}"
+    low, median, high = statistics.quantiles(values, n=4, method="inclusive")
     return f"{median:.{digits}f} ± {(high - low) / 2:.{digits}f}"
+
+
+def ratio(values: Sequence[float], base: Sequence[float]) -> str:
+    """The ratio of the medians, if the rounds agree on which is larger: a sign test at 5%.
+
+    That takes six rounds at least. Of seven, all must agree.
+
+    >>> ratio([1] * 7, [2] * 7), ratio([3] * 7, [2] * 7), ratio([1] * 16 + [3] * 5, [2] * 21)
+    ('0.50', '1.50', '0.50')
+    >>> ratio([1] * 6 + [3], [2] * 7), ratio([1] * 5, [2] * 5), ratio([2] * 7, [2] * 7)
+    ('unclear', 'unclear', 'unclear')
+
+    Nor is there a ratio when most rounds go one way and the medians the other:
+
+    >>> ratio([1] * 9 + [9] * 12, [2] * 11 + [10] * 10)
+    'unclear'
+    """
+    ours, theirs = statistics.median(values), statistics.median(base)
+    agree = sum((a - b) * (ours - theirs) > 0 for a, b in zip(values, base, strict=True))
+    rounds = len(values)
+    by_chance = 2 * sum(math.comb(rounds, k) for k in range(agree, rounds + 1)) / 2**rounds
+    return f"{ours / theirs:.2f}" if by_chance < 0.05 and theirs > 0 else UNCLEAR
+
+
+def beside_stock(runs: Runs, name: str, key: str, digits: int) -> list[str]:
+    """Two cells: a contender's measurement, and its ratio to stock pglz's."""
+    ours, theirs = column(runs[name], key), column(runs[STOCK_PGLZ], key)
+    return [spread(ours, digits), "" if name == STOCK_PGLZ else ratio(ours, theirs)]
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -6,10 +6,12 @@ from typing import TypedDict
 from cluster import Cluster, Failure
 
 from . import template, wal
-from .runs import Contender, quartiles, table
+from .runs import Contender, table
 
 FLUSH_AFTER = {"on": "256kB", "off": "0"}
 STALLED_TPS = 10
+# A run with fewer says more about chance than about checkpoints.
+LEAST_CHECKPOINTS = 10
 
 
 class Series(TypedDict):
@@ -55,21 +57,18 @@ def measure(
     }
 
 
+def dips(series: Series) -> list[str]:
+    """How far a run falls below its own median. Single runs cannot rank the medians themselves."""
+    tps = sorted(series["tps"])
+    median = statistics.median(tps)
+    stalled = str(sum(count < STALLED_TPS for count in tps))
+    if len(series["checkpoints"]) < LEAST_CHECKPOINTS or median == 0:
+        return ["too short" if median else "stalled", "", stalled]
+    return [f"{tps[len(tps) // 20] / median:.0%}", f"{tps[0] / median:.0%}", stalled]
+
+
 def report(all_series: list[Series]) -> str:
     """One row for each run."""
-    header = ["", "flush", "checkpoints", "mean ± deviation", "min", "Q1", "median", "Q3", "max"]
-    rows = []
-    for series in all_series:
-        tps = series["tps"]
-        stalled = sum(count < STALLED_TPS for count in tps) / len(tps)
-        rows.append(
-            [
-                series["name"],
-                series["flush_after"],
-                str(len(series["checkpoints"])),
-                f"{statistics.mean(tps):.0f} ± {statistics.pstdev(tps):.0f}",
-                *(f"{value:.0f}" for value in (min(tps), *quartiles(tps), max(tps))),
-                f"{stalled:.0%}",
-            ]
-        )
-    return table([*header, f"under {STALLED_TPS} TPS"], rows)
+    header = ["", "flush", "checkpoints", "5th percentile", "worst second"]
+    rows = ([s["name"], s["flush_after"], str(len(s["checkpoints"])), *dips(s)] for s in all_series)
+    return table([*header, f"seconds under {STALLED_TPS} TPS"], rows)

@@ -1,14 +1,16 @@
 """TOAST: COPY of JSON documents into a jsonb column, a scan that reads them all, and their size."""
 
+import io
 from collections.abc import Iterable
 from pathlib import Path
 
-from cluster import Cluster, Failure, give_to_server
+from cluster import Cluster, Failure, give_to_server, run
 
 from . import template
-from .runs import OFF, STOCK_PGLZ, Contender, Run, Runs, figure, spread, table
+from .runs import OFF, STOCK_PGLZ, Contender, Run, Runs, beside_stock, figure, table
 
 SCANS = 3
+MANIFEST = Path(__file__).resolve().parents[2] / "datagen/Cargo.toml"
 
 
 def contenders(patched: Path, stock: Path) -> list[Contender]:
@@ -18,6 +20,16 @@ def contenders(patched: Path, stock: Path) -> list[Contender]:
         Contender(f"pglzx {level}", patched, {"pglzx.toast_compression_level": level})
         for level in ("stock", "balanced", "fast", "max")
     ]
+
+
+def generated(megabytes: int) -> list[str]:
+    """The documents in the record file that datagen writes."""
+    cargo = ("cargo", "run", "--quiet", "--locked", "--release", f"--manifest-path={MANIFEST}")
+    file = io.BytesIO(run(*cargo, "--", "documents", f"--megabytes={megabytes}"))
+    documents = []
+    while length := file.read(4):
+        documents.append(file.read(int.from_bytes(length, "little")).decode())
+    return documents
 
 
 def load(cluster: Cluster, documents: Iterable[str]) -> int:
@@ -60,24 +72,31 @@ def measure(cluster: Cluster, contender: Contender, count: int) -> Run:
         if figure(r"^(\d+)$", output) != count:
             raise Failure(f"the scan did not find {count} documents:\n{output}")
         size = int(cluster.sql("SELECT pg_table_size('documents')"))
-    return {"load_cpu_s": load_cpu, "load_s": load_time, "scan_cpu_s": scan_cpu, "mb": size / 1e6}
+    return {
+        "load_cpu_s": load_cpu,
+        "load_s": load_time,
+        "scan_ms": 1e3 * scan_cpu,
+        "mb": size / 1e6,
+    }
 
 
 def report(runs: Runs) -> str:
-    """One row for each contender. The ratio is taken round by round."""
-    header = ["", "COPY CPU, s", "of stock pglz's", "COPY time, s", "scan CPU, ms", "on disk, MB"]
-    rows = []
-    for name, own in runs.items():
-        pairs = zip(own, runs[STOCK_PGLZ], strict=True)
-        ratios = (run["load_cpu_s"] / stock["load_cpu_s"] for run, stock in pairs)
-        rows.append(
-            [
-                name,
-                spread((run["load_cpu_s"] for run in own), 2),
-                "" if name == STOCK_PGLZ else spread(ratios, 2),
-                spread((run["load_s"] for run in own), 2),
-                spread((1000 * run["scan_cpu_s"] for run in own), 0),
-                f"{own[0]['mb']:.1f}",
-            ]
-        )
+    """One row for each contender."""
+    header = [
+        "",
+        "on disk, MB",
+        "COPY CPU, s",
+        "of stock pglz's",
+        "scan CPU, ms",
+        "of stock pglz's",
+    ]
+    rows = (
+        [
+            name,
+            f"{own[0]['mb']:.1f}",
+            *beside_stock(runs, name, "load_cpu_s", 2),
+            *beside_stock(runs, name, "scan_ms", 0),
+        ]
+        for name, own in runs.items()
+    )
     return table(header, rows)

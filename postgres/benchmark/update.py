@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cluster import NO_CHECKPOINTS, Cluster, Failure
 
-from .runs import Contender, Run, Runs, figure, spread, table
+from .runs import Contender, Run, Runs, column, figure, ratio, spread, table
 from .update_workloads import Workload
 
 SETTING = "pglzx.wal_update_delta"
@@ -46,15 +46,14 @@ def measure(
 
 
 def report(results: Mapping[str, Runs]) -> str:
-    """One row for each workload. The ratio of the times is taken round by round."""
+    """One row for each workload."""
     header = ["", "WAL off", "WAL on", "on / off", "CPU off", "CPU on", "on / off"]
     rows = []
     for title, runs in results.items():
-        off, on = (statistics.median(run["wal_bytes_per_row"] for run in runs[v]) for v in VALUES)
-        times = [[run["cpu_ns_per_row"] for run in runs[v]] for v in VALUES]
-        ratios = (b / a for a, b in zip(*times, strict=True))
+        off, on = (statistics.median(column(runs[v], "wal_bytes_per_row")) for v in VALUES)
+        cpu_off, cpu_on = (column(runs[v], "cpu_ns_per_row") for v in VALUES)
         wal = [f"{off:.0f}", f"{on:.0f}", f"{on / off:.2f}"]
-        rows.append([title, *wal, *(spread(t, 0) for t in times), spread(ratios, 2)])
+        rows.append([title, *wal, spread(cpu_off, 0), spread(cpu_on, 0), ratio(cpu_on, cpu_off)])
     return "WAL in bytes a row, CPU in ns a row.\n\n" + table(header, rows)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from cluster import NO_CHECKPOINTS, Cluster, Failure
 
 from . import template
-from .runs import OFF, STOCK_PGLZ, Contender, Run, Runs, figure, spread, table
+from .runs import OFF, STOCK_PGLZ, Contender, Run, Runs, beside_stock, column, figure, spread, table
 
 CLIENTS = 4
 PGBENCH = ("pgbench", "--no-vacuum", "--protocol=prepared", f"--client={CLIENTS}")
@@ -69,31 +69,16 @@ def measure(cluster: Cluster, contender: Contender, scale: int, count: int, seed
     }
 
 
-def cost_removed(runs: Runs, name: str) -> str:
-    """The share of stock pglz's extra user CPU that a contender saves, taken round by round."""
-    rounds = list(zip(runs[OFF], runs[STOCK_PGLZ], runs[name], strict=True))
-    if name in (OFF, STOCK_PGLZ) or any(pglz["user_s"] <= off["user_s"] for off, pglz, _ in rounds):
-        return ""
-    shares = (
-        100 * (pglz["user_s"] - run["user_s"]) / (pglz["user_s"] - off["user_s"])
-        for off, pglz, run in rounds
-    )
-    return spread(shares, 0)
-
-
 def report(runs: Runs) -> str:
     """One row for each contender."""
-    header = ["", "WAL, MB", "user CPU, s", "cost removed, %", "system CPU, s"]
-    header += ["TPS", "latency, ms"]
+    header = ["", "WAL, MB", "user CPU, s", "of stock pglz's", "system CPU, s", "TPS"]
     rows = (
         [
             name,
-            spread((run["wal_mb"] for run in own), 1),
-            spread((run["user_s"] for run in own), 2),
-            cost_removed(runs, name),
-            spread((run["system_s"] for run in own), 2),
-            spread((run["tps"] for run in own), 0),
-            spread((run["latency_ms"] for run in own), 2),
+            spread(column(own, "wal_mb"), 1),
+            *beside_stock(runs, name, "user_s", 2),
+            spread(column(own, "system_s"), 2),
+            spread(column(own, "tps"), 0),
         ]
         for name, own in runs.items()
     )
