@@ -1,8 +1,10 @@
 #!/usr/bin/env python3
 """Checks the pglzx command against a real PostgreSQL server, 15 to 18.
 
-The server needs pageinspect. A patched server is also checked at each of its levels, and with
-update deltas.
+`records`: counts and pages equal pg_waldump's, and predictions are within 3 percent of the server's
+WAL, at each level of a patched one too. `values`: what pageinspect gives decodes, in 20 of psql's
+formats. `folders`: a standby's, a busy and a crashed pg_wal, and an archive with a promotion.
+`memory`: over 1 GB of WAL is read in under 200 MB.
 """
 
 import argparse
