@@ -10,7 +10,8 @@
  *
  * - It returns the bytes written, or -1. A negative length, a NULL buffer (even an empty one) and
  *   an unknown level all give -1.
- * - It touches nothing outside the buffers that it is given. They need no alignment and no slack.
+ * - It touches nothing outside the buffers that it is given, and they need no slack. Byte buffers
+ *   and workspaces need no alignment; a pointer to a struct needs that struct's, as usual in C.
  *   A buffer that is written must not overlap any other argument.
  * - Output buffers may be uninitialised. Their bytes after the result, and all of them after -1,
  *   may have been overwritten.
@@ -258,6 +259,7 @@ int32_t pglzx_delta_target_len(const char *delta, int32_t delta_len);
  * Pass `standard` only if the bytes from pd_lower to pd_upper are unused (REGBUF_STANDARD). They
  * are then cut out, provided that 24 <= pd_lower < pd_upper <= page_size. Visibility-map and
  * free-space-map pages have such a header and live data in between: pass false when in doubt.
+ * A hole is never read, so it may be uninitialised.
  *
  * Returns the image's length, and sets `*hole` and `*compressed`: store all three. The image is
  * compressed if the strategy accepts it and it is then smaller, counting two bytes for a hole's

@@ -2,16 +2,17 @@
 //!
 //! This is not part of the API, and may change or go in any release.
 
-use crate::encode::Technique;
-use crate::simd::{Reference, Simd};
-use crate::{CompressError, Level};
+use crate::encode::{Job, balanced, fast};
+use crate::simd::*;
+use crate::{CompressError, Level, Strategy};
+use core::mem::MaybeUninit;
 
 /// What to switch off or swap.
 #[derive(Clone, Copy, Debug)]
 pub enum Variant {
     /// A table of `1 << bits` buckets, up to 4096, whatever the input's size.
     TableBits(u32),
-    /// A rolling hash, a byte at a time, in place of a block of hashes at once.
+    /// A rolling hash, which takes in a byte at a time, in place of a vector of hashes at once.
     RollingHash,
     /// Matches extended a byte at a time.
     ScalarExtension,
@@ -26,48 +27,81 @@ pub fn compress_into(
     level: Level,
     variant: Variant,
 ) -> Result<usize, CompressError> {
-    let compressor = crate::Compressor::new(level);
+    fn run(level: Level, backend: impl Dispatch, job: Job<'_>) -> Result<usize, CompressError> {
+        let len = if level == Level::Fast { fast(backend, job) } else { balanced(backend, job) };
+        len.map_err(|_| CompressError::Incompressible)
+    }
+
     if !matches!(level, Level::Fast | Level::Balanced) {
-        return compressor.compress_into(src, dst);
+        return crate::compress_into(src, dst, level);
     }
     // SAFETY: the emitter writes only initialised bytes.
-    let dst = unsafe { crate::buffer::as_uninit(dst) };
-    let stream = match variant {
-        Variant::RollingHash => compressor.compress_using(src, dst, &mut [], RollingHash),
-        Variant::ScalarExtension => compressor.compress_using(src, dst, &mut [], ScalarExtension),
-        _ => compressor.compress_using(src, dst, &mut [], variant),
-    };
-    stream.map(|stream| stream.len())
+    let mut job = Job::new(src, unsafe { crate::buffer::as_uninit(dst) }, &Strategy::DEFAULT)?;
+    let backend = VectorBackend::detect();
+    match variant {
+        Variant::RollingHash => return run(level, Scalar::<HASHING, _>(backend), job),
+        Variant::ScalarExtension => return run(level, Scalar::<COMPARING, _>(backend), job),
+        Variant::TableBits(bits) => job.table_bits = bits,
+        Variant::NoStride => job.follows_strides = false,
+    }
+    run(level, backend, job)
 }
 
-impl Technique for Variant {
-    #[inline(always)]
-    fn fixed_table_bits(self) -> Option<u32> {
-        if let Variant::TableBits(bits) = self { Some(bits) } else { None }
-    }
+const HASHING: bool = true;
+const COMPARING: bool = false;
 
-    #[inline(always)]
-    fn follows_strides(self) -> bool {
-        !matches!(self, Variant::NoStride)
-    }
-}
-
+/// A backend, or a kernel on one, in which the reference does either the hashing or the comparing.
 #[derive(Clone, Copy)]
-struct RollingHash;
+struct Scalar<const PART: bool, T>(T);
 
-impl Technique for RollingHash {
-    #[inline(always)]
-    fn hasher<S: Simd>(self, _: S) -> impl Simd {
-        Reference
+impl<const PART: bool> Dispatch for Scalar<PART, VectorBackend> {
+    fn run<K: Kernel>(self, kernel: K) -> K::Output {
+        self.0.run(Scalar::<PART, K>(kernel))
     }
 }
 
-#[derive(Clone, Copy)]
-struct ScalarExtension;
+impl<const PART: bool, K: Kernel> Kernel for Scalar<PART, K> {
+    type Output = K::Output;
 
-impl Technique for ScalarExtension {
     #[inline(always)]
-    fn comparer<S: Simd>(self, _: S) -> impl Simd {
-        Reference
+    fn run<S: Simd>(self, simd: S) -> K::Output {
+        self.0.run(Scalar::<PART, S>(simd))
+    }
+}
+
+/// Passes each operation on: to the reference if its condition holds, and else to the backend.
+macro_rules! forward {
+    ($([$($fn:tt)*] $name:ident $(<const $flag:ident>)? ($($arg:ident: $type:ty),*) -> $result:ty,
+        if $scalar:expr;)*) => {$(
+        #[inline(always)]
+        #[allow(unused_unsafe)]
+        $($fn)* $name $(<const $flag: bool>)? (self, $($arg: $type),*) -> $result {
+            // SAFETY: the caller keeps the same operation's contract.
+            unsafe {
+                match $scalar {
+                    true => Reference.$name $(::<$flag>)? ($($arg),*),
+                    false => self.0.$name $(::<$flag>)? ($($arg),*),
+                }
+            }
+        }
+    )*};
+}
+
+impl<const PART: bool, S: Simd> Simd for Scalar<PART, S> {
+    #[inline(always)]
+    fn call<T>(self, body: impl FnOnce() -> T) -> T {
+        self.0.call(body)
+    }
+
+    forward! {
+        [unsafe fn] equal_mask(a: *const u8, b: *const u8) -> u32, if PART == COMPARING;
+        [unsafe fn] common_prefix(a: *const u8, b: *const u8) -> usize, if PART == COMPARING;
+        [fn] stamps(src: &[u8; STAMP_READ], by: u32, at: u32) -> [u32; BLOCK], if PART == HASHING;
+        [fn] stock_hashes<const SIGNED>(src: &[u8; LANES + STOCK_KEY - 1], mask: i16)
+            -> [i16; LANES], if PART == HASHING;
+        [fn] offsets(new: &[u32; BLOCK], old: &[u32; BLOCK]) -> ([u16; BLOCK], u32), if false;
+        [fn] above_ramp(values: &[i16; LANES], floor: i16) -> u16, if false;
+        [fn] store_four(out: &mut MaybeUninit<Quad>, value: impl FnMut(usize) -> u32) -> (), if false;
+        [unsafe fn] store_eight(out: *mut [i16; 8], value: impl FnMut(usize) -> i16) -> (), if false;
     }
 }

@@ -47,13 +47,19 @@ mod encode;
 #[cfg(feature = "ffi")]
 mod ffi;
 mod format;
+mod hint;
 mod level;
 pub mod page;
 mod simd;
 mod strategy;
 
-pub use decode::*;
-pub use encode::*;
+pub use decode::{DecompressError, Decompressor, Item, ItemKind, Items};
+#[cfg(feature = "alloc")]
+pub use decode::{decompress, decompress_partial};
+pub use decode::{decompress_into, decompress_partial_into, items};
+#[cfg(feature = "alloc")]
+pub use encode::compress;
+pub use encode::{Compressor, compress_into};
 pub use format::{MAX_INPUT_SIZE, compress_bound, maximum_compressed_size, maximum_raw_size};
 pub use level::{Level, UnknownLevel};
 pub use simd::Backend;

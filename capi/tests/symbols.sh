@@ -38,6 +38,11 @@ fi
 allowed='malloc|free|bcmp|mem(cmp|cpy|move|set)|strlen|_GLOBAL_OFFSET_TABLE_'
 same "imports beyond $allowed" "" "$(grep -vxE "$allowed" <<<"$imports" || true)"
 
+# The reference backend is for Rust's tests, and would be a third of the code.
+symbols=$(nm -C "$build/pglzx.o")
+grep -q 'pglzx::simd::.*::call' <<<"$symbols" || fail "the backends' functions have no names"
+same "code of the reference backend" "" "$(grep -i 'simd::.*reference' <<<"$symbols" || true)"
+
 # The only variable is the byte that caches the CPU's features.
 writable=$(size -A "$build/pglzx.o" |
     awk '$1 ~ /^\.t?(data|bss)/ && $1 !~ /^\.data\.rel\.ro/ { sum += $2 } END { print sum + 0 }')

@@ -3,9 +3,8 @@
 //! A block that is read from the output can run into bytes that are not written yet. They are
 //! moved as `MaybeUninit`, land past the end of the match, and are never looked at.
 
-use super::hint::opaque;
-use crate::simd::repeat::SHORT_PERIOD;
-use crate::simd::{BLOCK, Simd};
+use crate::hint::opaque;
+use crate::simd::{BLOCK, SHORT_PERIOD, Simd};
 use core::mem::MaybeUninit;
 
 /// Copies `N` bytes, all of which are read before any is written.
@@ -62,7 +61,7 @@ pub(super) unsafe fn exact(from: *const u8, to: *mut u8, len: usize) {
 #[inline(always)]
 pub(super) unsafe fn periods<S: Simd>(simd: S, to: *mut u8, period: usize, len: usize) {
     /// The bytes of a block that whole periods fill.
-    static STRIDES: [u8; BLOCK] = {
+    static WHOLE_PERIODS: [u8; BLOCK] = {
         let mut table = [0; BLOCK];
         let mut period = 1;
         while period <= BLOCK {
@@ -72,29 +71,31 @@ pub(super) unsafe fn periods<S: Simd>(simd: S, to: *mut u8, period: usize, len: 
         table
     };
 
-    let mut done = 0;
-    // SAFETY: every store starts within `len`, and every load before `to`.
-    unsafe {
-        let from = to.sub(period);
-        if period > BLOCK {
-            while done < len {
-                blocks(from, to.add(done), period.min(len - done));
-                done += period;
-            }
-            return;
+    // SAFETY: the caller's promise.
+    let (from, mut done) = (unsafe { to.sub(period) }, 0);
+    if period > BLOCK {
+        while done < len {
+            // SAFETY: the copy starts within `len`, and its source before `to`.
+            unsafe { blocks(from, to.add(done), period.min(len - done)) };
+            done += period;
         }
-        let pattern = if period <= SHORT_PERIOD {
+        return;
+    }
+    // SAFETY: a block is writable at `to`, so one is readable at `from`.
+    let pattern = unsafe {
+        if period <= SHORT_PERIOD {
             // The seed runs on past `to`, and a vector must not hold uninitialised bytes.
             to.write_bytes(0, SHORT_PERIOD);
-            MaybeUninit::new(simd.repeat(&*from.cast(), period))
+            MaybeUninit::new(simd.tile(&*from.cast(), period))
         } else {
             from.cast::<MaybeUninit<[u8; BLOCK]>>().read()
-        };
-        let stride = usize::from(STRIDES[(period - 1) % BLOCK]);
-        while done < len {
-            to.add(done).cast::<MaybeUninit<[u8; BLOCK]>>().write(pattern);
-            done += stride;
         }
+    };
+    let step = usize::from(WHOLE_PERIODS[(period - 1) % BLOCK]);
+    while done < len {
+        // SAFETY: the store starts within `len`.
+        unsafe { to.add(done).cast::<MaybeUninit<[u8; BLOCK]>>().write(pattern) };
+        done += step;
     }
 }
 

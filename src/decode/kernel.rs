@@ -33,11 +33,11 @@ impl Kernel for Decode<'_> {
             let batch = scratch.parse(simd, &mut stream);
             let Some(read) = output.append(simd, &batch) else { break false };
             if output.is_full() {
-                let used_up = read == batch.len && batch.end == End::Clean;
+                let used_up = read == batch.len() && batch.end() == End::Clean;
                 break partial || (used_up && stream.is_empty() && unreached.is_empty());
             }
             if stream.is_empty() {
-                break partial && batch.end != End::CutTag;
+                break partial && batch.end() != End::CutTag;
             }
         };
         let decoded = output.finish();

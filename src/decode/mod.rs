@@ -3,7 +3,6 @@
 mod batch;
 mod copy;
 mod error;
-mod hint;
 mod items;
 mod kernel;
 mod output;
@@ -14,6 +13,7 @@ pub use items::{Item, ItemKind, Items, items};
 
 use crate::Backend;
 use crate::buffer::{as_uninit, written};
+use crate::simd::Dispatch;
 #[cfg(feature = "alloc")]
 use alloc::vec::Vec;
 use core::mem::MaybeUninit;
@@ -157,7 +157,16 @@ impl Decompressor {
         stream: &[u8],
         dst: &'a mut [MaybeUninit<u8>],
     ) -> Result<&'a mut [u8], DecompressError> {
-        let backend = self.backend.unwrap_or_else(Backend::detect);
+        self.decompress_on(self.backend.unwrap_or_else(Backend::detect), stream, dst)
+    }
+
+    #[inline]
+    pub(crate) fn decompress_on<'a>(
+        &self,
+        backend: impl Dispatch,
+        stream: &[u8],
+        dst: &'a mut [MaybeUninit<u8>],
+    ) -> Result<&'a mut [u8], DecompressError> {
         match backend.run(kernel::Decode { stream, dst, partial: self.partial }) {
             // SAFETY: the kernel returns how many bytes it decoded into `dst`.
             Some(len) => Ok(unsafe { written(dst, len) }),

@@ -1,21 +1,21 @@
 //! The decoder's second pass, which copies a batch to the caller's buffer.
 //!
-//! A *sequence* is a run of literals, often empty, and the match after it. The fast loop copies
-//! each with a fixed pair of stores. The careful loop takes what is left at the end of the batch
-//! or of the buffer, and matches that go on over several tags. It is the one that judges an offset.
+//! The fast loop copies each run of literals and the match after it with a fixed pair of stores.
+//! The exact steps take what is left at the end of the batch or of the buffer, and matches that go
+//! on over several tags. They alone reject an offset.
 
 use super::batch::{Batch, NO_TAG};
 use super::copy;
-use super::hint::cold;
 use super::tag::Tag;
 use crate::format::MAX_MATCH;
-use crate::simd::{BLOCK, Kernel, Simd};
+use crate::hint::cold;
+use crate::simd::{BLOCK, Simd, outlined};
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use wide::u8x16;
 
-/// The literals that the fast loop copies without asking. An unaligned store of a whole block
-/// takes twice as long, and few runs need one.
+/// The fast loop copies this many literals whatever the run's length. Few runs are longer, and an
+/// unaligned store of a whole block would take twice as long.
 const SHORT_RUN: usize = 16;
 /// Up to this offset, the source of a match is in the latest few stores.
 const NEAR: usize = size_of::<u8x16>();
@@ -37,6 +37,13 @@ struct Cursor {
     tag: *const u16,
 }
 
+impl Cursor {
+    #[inline(always)]
+    fn pass_tag(&mut self, size: usize) {
+        (self.read, self.tag) = (self.read + size, self.tag.wrapping_add(1));
+    }
+}
+
 impl<'a> Output<'a> {
     #[inline(always)]
     pub fn new(dst: &'a mut [MaybeUninit<u8>]) -> Self {
@@ -52,86 +59,89 @@ impl<'a> Output<'a> {
     /// were used, or `None` at a bad offset.
     #[inline(always)]
     pub fn append<S: Simd>(&mut self, simd: S, batch: &Batch) -> Option<usize> {
-        let (mut read, mut tag) = (0, batch.tags);
+        let mut cursor = Cursor { read: 0, tag: batch.tags() };
         loop {
             if self.len - self.pos > MARGIN {
-                let cursor = Cursor { read, tag };
-                Cursor { read, tag } = FastLoop { output: self, batch, cursor }.enter(simd);
+                let output = &mut *self;
+                // SAFETY: the cursor is a place in this batch.
+                cursor = outlined!(simd, move unsafe { output.fast_loop(simd, batch, cursor) });
             }
-            // SAFETY: the list holds whole tags in order, up to `NO_TAG`. Each copy is clipped to
-            // the room that is left, and the offset is checked.
-            unsafe {
-                let run_end = usize::from(*tag).min(batch.len);
-                let literals = (run_end - read).min(self.len - self.pos);
-                copy::exact(batch.items.add(read), self.start.add(self.pos), literals);
-                read += literals;
-                self.pos += literals;
-                if read == batch.len || self.is_full() {
-                    return Some(read);
-                }
-
-                let Tag { offset, mut len, size } = Tag::read(batch.items.add(read));
-                if offset == 0 || offset > self.pos {
-                    return None;
-                }
-                (read, tag) = (read + size, tag.add(1));
-                let room = self.len - self.pos;
-                while len < room
-                    && let Some(more) = batch.continuation(read, tag, offset)
-                {
-                    len += more.len;
-                    (read, tag) = (read + more.size, tag.add(1));
-                }
-                copy::exact_match(simd, self.start.add(self.pos), offset, len.min(room));
-                self.pos += len.min(room);
+            // SAFETY: as above.
+            unsafe { self.exact_literals(batch, &mut cursor) };
+            if cursor.read == batch.len() || self.is_full() {
+                return Some(cursor.read);
             }
+            // SAFETY: the literals were not cut short, so the cursor is at a tag.
+            unsafe { self.exact_match(simd, batch, &mut cursor)? };
         }
     }
 
-    /// Returns the bytes decoded, and zeroes what the fast loop may have left after them: bytes
-    /// that it moved there from elsewhere in the buffer, which need not be initialised.
+    /// Copies the literals up to the next tag, or as many as fit.
+    ///
+    /// # Safety
+    ///
+    /// `cursor` is a place in `batch`.
     #[inline(always)]
-    pub fn finish(self) -> usize {
-        if !self.is_full() {
-            // SAFETY: the count is clipped to the buffer.
-            unsafe { self.start.add(self.pos).write_bytes(0, MARGIN.min(self.len - self.pos)) };
+    unsafe fn exact_literals(&mut self, batch: &Batch, cursor: &mut Cursor) {
+        // SAFETY: the list ends with `NO_TAG`, and the copy is clipped to the batch and the buffer.
+        unsafe {
+            let run_end = usize::from(*cursor.tag).min(batch.len());
+            let literals = (run_end - cursor.read).min(self.len - self.pos);
+            copy::exact(batch.items().add(cursor.read), self.start.add(self.pos), literals);
+            cursor.read += literals;
+            self.pos += literals;
         }
-        self.pos
     }
-}
 
-/// Copies sequences from `cursor` on. It stops before the batch's last literals, a bad offset, a
-/// copy that lacks the room, or a longest match that the next tag continues.
-struct FastLoop<'a, 'b> {
-    output: &'a mut Output<'b>,
-    batch: &'a Batch<'a>,
-    cursor: Cursor,
-}
-
-impl FastLoop<'_, '_> {
-    /// The loop needs every register. This step, which lacks the backend's instructions, is what
-    /// keeps it from being inlined into its caller.
-    #[inline(never)]
-    fn enter<S: Simd>(self, simd: S) -> Cursor {
-        simd.run(self)
-    }
-}
-
-impl Kernel for FastLoop<'_, '_> {
-    type Output = Cursor;
-
+    /// Copies a match and the tags that continue it, or as much as fits. `None` at a bad offset.
+    ///
+    /// # Safety
+    ///
+    /// `cursor` is at a tag of `batch`.
     #[inline(always)]
-    fn run<S: Simd>(self, simd: S) -> Cursor {
-        let Output { start, len: capacity, mut pos, .. } = *self.output;
-        let (batch, items) = (self.batch, self.batch.items);
-        let Cursor { mut read, mut tag } = self.cursor;
+    unsafe fn exact_match<S: Simd>(
+        &mut self,
+        simd: S,
+        batch: &Batch,
+        cursor: &mut Cursor,
+    ) -> Option<()> {
+        // SAFETY: the caller's promise.
+        let Tag { offset, mut len, size } = unsafe { Tag::read(batch.items().add(cursor.read)) };
+        if offset == 0 || offset > self.pos {
+            return None;
+        }
+        let room = self.len - self.pos;
+        // SAFETY: the cursor moves past whole tags. The offset is checked, and the copy is clipped.
+        unsafe {
+            cursor.pass_tag(size);
+            while len < room
+                && let Some(more) = batch.continuation(cursor.read, cursor.tag, offset)
+            {
+                len += more.len;
+                cursor.pass_tag(more.size);
+            }
+            copy::exact_match(simd, self.start.add(self.pos), offset, len.min(room));
+        }
+        self.pos += len.min(room);
+        Some(())
+    }
+
+    /// Copies sequences from `cursor` on. It stops before the batch's last literals, a bad offset,
+    /// a copy that lacks the room, or a longest match that the next tag continues.
+    ///
+    /// # Safety
+    ///
+    /// `cursor` is a place in `batch`.
+    #[inline(always)]
+    unsafe fn fast_loop<S: Simd>(&mut self, simd: S, batch: &Batch, cursor: Cursor) -> Cursor {
+        let Self { start, len: capacity, mut pos, .. } = *self;
+        let (items, Cursor { mut read, mut tag }) = (batch.items(), cursor);
+        // Below this, a short run and a block of match fit. Longer ones check their own room.
         let limit = capacity.saturating_sub(MARGIN);
         let mut recent = NearMatch::NONE;
 
         while pos < limit {
-            // SAFETY: a block is readable after any item of the batch. `MARGIN` covers a short run
-            // and a block of match, and longer ones check their own room. A match starts within
-            // the decoded bytes, and offset 0 leaves the loop before anything is copied.
+            // SAFETY: a block is readable after any item of the batch, and the room is checked.
             unsafe {
                 let tag_at = usize::from(*tag);
                 let (from, to, run) = (items.add(read), start.add(pos), tag_at - read);
@@ -143,42 +153,55 @@ impl Kernel for FastLoop<'_, '_> {
                     }
                     copy::blocks(from.add(SHORT_RUN), to.add(SHORT_RUN), run - SHORT_RUN);
                 }
-                pos += run;
-                read = tag_at;
+                (pos, read) = (pos + run, tag_at);
+            }
 
-                let Tag { offset, len, size } = Tag::read(items.add(tag_at));
-                let Some(source) = pos.checked_sub(offset) else { break };
-                let (from, to) = (start.add(source), start.add(pos));
-                let goes_on = || {
-                    len == MAX_MATCH
-                        && batch.continuation(read + size, tag.add(1), offset).is_some()
-                };
-                if offset < len {
+            // SAFETY: a listed tag stands at `read`.
+            let Tag { offset, len, size } = unsafe { Tag::read(items.add(read)) };
+            let Some(source) = pos.checked_sub(offset) else { break };
+            // SAFETY: both positions are in the buffer.
+            let (from, to) = unsafe { (start.add(source), start.add(pos)) };
+            // SAFETY: the list has an entry after each tag.
+            let continuation = || unsafe { batch.continuation(read + size, tag.add(1), offset) };
+            let goes_on = || len == MAX_MATCH && continuation().is_some();
+            if offset < len {
+                cold();
+                if offset == 0 || pos + len > limit || goes_on() {
+                    break;
+                }
+                // SAFETY: the offset and the room have just been checked.
+                unsafe { copy::periods(simd, to, offset, len) };
+            } else if offset <= NEAR {
+                cold();
+                // SAFETY: `len <= offset <= NEAR`, which the margin covers.
+                unsafe { recent.copy(from, to, len) };
+            } else {
+                // SAFETY: the margin covers a block, and the source starts before `to`.
+                unsafe { copy::fixed::<BLOCK>(from, to) };
+                if len > BLOCK {
                     cold();
-                    if offset == 0 || pos + len > limit || goes_on() {
+                    if pos + len > limit || goes_on() {
                         break;
                     }
-                    copy::periods(simd, to, offset, len);
-                } else if offset <= NEAR {
-                    cold();
-                    recent.copy(from, to, len);
-                } else {
-                    copy::fixed::<BLOCK>(from, to);
-                    if len > BLOCK {
-                        cold();
-                        if pos + len > limit || goes_on() {
-                            break;
-                        }
-                        copy::blocks(from.add(BLOCK), to.add(BLOCK), len - BLOCK);
-                    }
+                    // SAFETY: the room has just been checked.
+                    unsafe { copy::blocks(from.add(BLOCK), to.add(BLOCK), len - BLOCK) };
                 }
-                pos += len;
-                read += size;
-                tag = tag.add(1);
             }
+            (pos, read, tag) = (pos + len, read + size, tag.wrapping_add(1));
         }
-        self.output.pos = pos;
+        self.pos = pos;
         Cursor { read, tag }
+    }
+
+    /// Returns the bytes decoded, and zeroes what the fast loop may have left after them: bytes
+    /// that it moved there from elsewhere in the buffer, which need not be initialised.
+    #[inline(always)]
+    pub fn finish(self) -> usize {
+        if !self.is_full() {
+            // SAFETY: the count is clipped to the buffer.
+            unsafe { self.start.add(self.pos).write_bytes(0, MARGIN.min(self.len - self.pos)) };
+        }
+        self.pos
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::simd::{BLOCK, Simd};
 
-const WORD: usize = 8;
+const WORD_BYTES: usize = 8;
 
 /// A mask with bit `i` set where `a[i] == b[i]`.
 #[inline(always)]
@@ -55,12 +55,15 @@ pub(super) fn common_prefix<S: Simd>(simd: S, a: &[u8], b: &[u8]) -> usize {
             }
             return last + simd.common_prefix(a.add(last), b.add(last));
         }
-        while at + WORD <= len {
+    }
+    // SAFETY: as above.
+    unsafe {
+        while at + WORD_BYTES <= len {
             let difference = word_difference(a.add(at), b.add(at));
             if difference != 0 {
                 return at + difference.trailing_zeros() as usize / 8;
             }
-            at += WORD;
+            at += WORD_BYTES;
         }
         while at < len && *a.add(at) == *b.add(at) {
             at += 1;
@@ -86,12 +89,15 @@ pub(super) fn common_suffix<S: Simd>(simd: S, a: &[u8], b: &[u8]) -> usize {
             }
             return last + simd.equal_mask(a.sub(len), b.sub(len)).leading_ones() as usize;
         }
-        while back + WORD <= len {
-            let difference = word_difference(a.sub(back + WORD), b.sub(back + WORD));
+    }
+    // SAFETY: as above.
+    unsafe {
+        while back + WORD_BYTES <= len {
+            let difference = word_difference(a.sub(back + WORD_BYTES), b.sub(back + WORD_BYTES));
             if difference != 0 {
                 return back + difference.leading_zeros() as usize / 8;
             }
-            back += WORD;
+            back += WORD_BYTES;
         }
         while back < len && *a.sub(back + 1) == *b.sub(back + 1) {
             back += 1;
@@ -120,15 +126,15 @@ pub(super) fn find_four<S: Simd>(simd: S, haystack: &Haystack, needle: &[u8; 4])
 
 /// Up to one block of two rows, compared byte by byte.
 #[derive(Clone, Copy)]
-pub(super) struct Window {
+pub(super) struct Comparison {
     /// Bit `i` is set where byte `i` agrees. Bits from `len` up are clear.
     pub same: u32,
     /// How many bytes both rows had.
     pub len: usize,
 }
 
-impl Window {
-    /// Compares `a[a_at..]` with `b[b_at..]`. A position past the end gives an empty window.
+impl Comparison {
+    /// Compares `a[a_at..]` with `b[b_at..]`. A position past the end gives an empty comparison.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new<S: Simd>(simd: S, a: &[u8], a_at: usize, b: &[u8], b_at: usize) -> Self {
         if let Some(same) = block_mask(simd, a, a_at, b, b_at) {
@@ -147,10 +153,10 @@ impl Window {
         let (mut same, mut at) = (0, 0);
         // SAFETY: each read ends within `len`, which both slices have.
         unsafe {
-            if let Some(last) = len.checked_sub(WORD) {
+            if let Some(last) = len.checked_sub(WORD_BYTES) {
                 while at < last {
                     same |= zero_bytes(word_difference(a.add(at), b.add(at))) << at;
-                    at += WORD;
+                    at += WORD_BYTES;
                 }
                 same |= zero_bytes(word_difference(a.add(last), b.add(last))) << last;
             } else {
@@ -186,7 +192,7 @@ impl Window {
     /// Whether a bitmap is the cheapest way to write these bytes: a quarter of them agree, in so
     /// many runs that a token for each would cost as much as the bitmap.
     #[inline(always)]
-    pub fn is_speckled(self) -> bool {
+    pub fn suits_patch(self) -> bool {
         let runs = || (self.same & !(self.same << 1)).count_ones() as usize;
         self.same.count_ones() as usize * 4 >= self.len.max(1) && runs() * 8 >= self.len
     }

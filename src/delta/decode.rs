@@ -26,7 +26,7 @@ pub fn decode_into(base: &[u8], delta: &[u8], dst: &mut [u8]) -> Result<usize, D
 /// The length of a delta's target, at most [`MAX_LEN`]. Only the header is read, so the delta may
 /// still fail to decode.
 pub fn target_len(delta: &[u8]) -> Result<usize, DecodeError> {
-    Ok(Plain::read(split_checksums(delta)?.1)?.target_len)
+    Ok(PlainDelta::read(split_checksums(delta)?.1)?.target_len)
 }
 
 /// The decoder's settings. It holds no state.
@@ -77,7 +77,7 @@ impl Decoder {
         dst: &'a mut [MaybeUninit<u8>],
     ) -> Result<&'a mut [u8], DecodeError> {
         let (sums, delta) = split_checksums(delta)?;
-        let plain = Plain::read(delta)?;
+        let plain = PlainDelta::read(delta)?;
         match sums {
             Some(sums) if sums.base != checksum(base) => return Err(DecodeError::WrongBase),
             None if self.require_checked => return Err(DecodeError::NotChecked),
@@ -109,7 +109,7 @@ fn split_checksums(delta: &[u8]) -> Result<(Option<Checksums>, &[u8]), DecodeErr
 }
 
 /// A plain delta whose header has been read.
-struct Plain<'a> {
+struct PlainDelta<'a> {
     /// `None` for a script.
     splice: Option<Splice>,
     base_len: usize,
@@ -117,7 +117,7 @@ struct Plain<'a> {
     body: &'a [u8],
 }
 
-impl<'a> Plain<'a> {
+impl<'a> PlainDelta<'a> {
     #[inline(always)]
     fn read(delta: &'a [u8]) -> Result<Self, DecodeError> {
         let mut reader = Reader(delta);

@@ -1,23 +1,22 @@
 //! The encoder's API, and its choice between a splice and a script.
 
 use super::checksum::checksum;
-use super::compare::{Window, common_prefix, common_suffix};
+use super::compare::{Comparison, common_prefix, common_suffix};
 use super::format::{CHECKED_HEADER, Splice, TAG_CHECKED};
-use super::outline::run_apart;
-use super::parse::Script;
-use super::search::SHORT_SPAN;
+use super::parse::script;
+use super::search::SHORT_CHANGE;
 use super::writer::{Full, put};
 use super::{EncodeError, MAX_LEN};
 use crate::Backend;
 use crate::buffer::{as_uninit, written};
-use crate::simd::{BLOCK, Kernel, Simd};
+use crate::simd::{BLOCK, Dispatch, Kernel, Simd, outlined};
 #[cfg(feature = "alloc")]
 use alloc::vec::Vec;
 use core::mem::MaybeUninit;
 
 /// Fewer changed bytes than this are always a splice: a script could save too little.
-const MIN_SCRIPT_SPAN: usize = 16;
-/// Fewer than [`SHORT_SPAN`] are too, unless this many of them agree with the bytes they replace.
+const MIN_SCRIPT_CHANGE: usize = 16;
+/// Fewer than [`SHORT_CHANGE`] are too, unless this many of them agree with the bytes they replace.
 const MIN_AGREEMENT: u32 = 8;
 /// No delta is shorter: a tag, a length, a token, and a literal or an operand.
 const MIN_DELTA: usize = 4;
@@ -115,11 +114,21 @@ impl Encoder {
         target: &[u8],
         dst: &'a mut [MaybeUninit<u8>],
     ) -> Result<&'a mut [u8], EncodeError> {
+        self.encode_on(self.backend.unwrap_or_else(Backend::detect), base, target, dst)
+    }
+
+    #[inline]
+    pub(crate) fn encode_on<'a>(
+        &self,
+        backend: impl Dispatch,
+        base: &[u8],
+        target: &[u8],
+        dst: &'a mut [MaybeUninit<u8>],
+    ) -> Result<&'a mut [u8], EncodeError> {
         check_lengths(base, target)?;
-        if dst.len() < if target.len() < MIN_SCRIPT_SPAN { Splice::HEADER } else { MIN_DELTA } {
+        if dst.len() < if target.len() < MIN_SCRIPT_CHANGE { Splice::HEADER } else { MIN_DELTA } {
             return Err(EncodeError::DoesNotFit);
         }
-        let backend = self.backend.unwrap_or_else(Backend::detect);
         let len = if self.checked {
             write_checked(backend, base, target, dst)
         } else {
@@ -140,7 +149,7 @@ fn check_lengths(base: &[u8], target: &[u8]) -> Result<(), EncodeError> {
 }
 
 fn write_checked(
-    backend: Backend,
+    backend: impl Dispatch,
     base: &[u8],
     target: &[u8],
     dst: &mut [MaybeUninit<u8>],
@@ -177,7 +186,9 @@ impl Kernel for Plain<'_> {
         if deserves_script(simd, replaced, changed) {
             let room = dst.len().min(splice_len - 1);
             let dst = dst.get_mut(..room).ok_or(Full)?;
-            if let Ok(len) = run_apart(simd, Script { base, target, prefix, suffix, dst }) {
+            // Out of line, so that a single short edit does not pay for the table's stack frame.
+            if let Ok(len) = outlined!(simd, move script(simd, base, target, [prefix, suffix], dst))
+            {
                 return Ok(len);
             }
         }
@@ -192,20 +203,21 @@ impl Kernel for Plain<'_> {
 /// gains nothing gives one short field a new value, and it ends here.
 #[inline(always)]
 fn deserves_script<S: Simd>(simd: S, replaced: &[u8], changed: &[u8]) -> bool {
-    if !(MIN_SCRIPT_SPAN..SHORT_SPAN).contains(&changed.len()) {
-        return changed.len() >= SHORT_SPAN;
+    if !(MIN_SCRIPT_CHANGE..SHORT_CHANGE).contains(&changed.len()) {
+        return changed.len() >= SHORT_CHANGE;
     }
-    // A new value is about as long as the old one. Much shorter ones may be all that NULLs left.
-    if replaced.len() >= changed.len() + MIN_SCRIPT_SPAN {
+    // A new value is about as long as the old one. If it is much shorter, fields may have become
+    // NULL, and the bytes that are left between them are worth finding.
+    if replaced.len() >= changed.len() + MIN_SCRIPT_CHANGE {
         return true;
     }
     // The first block lined up at the start, and the last one lined up at the end.
     let both = replaced.len().min(changed.len());
     let tail = both.min(BLOCK);
-    let mut agreement = Window::new(simd, replaced, 0, changed, 0).same.count_ones();
+    let mut agreement = Comparison::new(simd, replaced, 0, changed, 0).same.count_ones();
     if both > BLOCK || replaced.len() != changed.len() {
         let last =
-            Window::new(simd, replaced, replaced.len() - tail, changed, changed.len() - tail);
+            Comparison::new(simd, replaced, replaced.len() - tail, changed, changed.len() - tail);
         agreement = agreement.max(last.same.count_ones());
     }
     agreement >= MIN_AGREEMENT

@@ -26,6 +26,8 @@
 //! delta, can give a wrong target and no error**. Where the container does not rule those out, use
 //! [`Encoder::checked`] and [`Decoder::require_checked`].
 
+// The most used helpers are `inline(always)` only in a release build. Without optimisation each
+// inlined copy has stack slots of its own, and the frames would outgrow a small stack.
 mod apply;
 mod checksum;
 mod compare;
@@ -34,12 +36,14 @@ mod encode;
 mod error;
 mod format;
 mod index;
-mod outline;
 mod parse;
 mod search;
 mod writer;
 
-pub use decode::*;
-pub use encode::*;
+#[cfg(feature = "alloc")]
+pub use {decode::decode, encode::encode};
+
+pub use decode::{Decoder, decode_into, target_len};
+pub use encode::{Encoder, encode_into};
 pub use error::{DecodeError, EncodeError};
 pub use format::MAX_LEN;

@@ -6,67 +6,59 @@
 //! No choice depends on the size of the output buffer, so a buffer decides only whether the
 //! script is returned, never what it is.
 
-use super::compare::Window;
+use super::compare::Comparison;
 use super::format::{MIN_LENGTH, Op};
 use super::index::{Index, KEY, Slots};
-use super::outline::outlined;
 use super::search::{Match, Rows};
 use super::writer::{Full, Writer};
-use crate::simd::{BLOCK, Kernel, Simd};
+use crate::simd::{BLOCK, Simd, outlined};
 use core::mem::MaybeUninit;
 
 /// A copy of this length shows that the rows are lined up rightly.
 const CONVINCING_COPY: usize = 128;
-/// Rows of like records also agree in part when they are lined up wrongly. So the table is asked
-/// anyway after this many bytes of script without a convincing copy, and then ever more rarely.
+/// Rows of like records also agree in part when they are lined up wrongly. So a *review* asks the
+/// table anyway after this many bytes of script without a convincing copy, and then ever more
+/// rarely.
 const FIRST_REVIEW: usize = 48;
 /// The gap between failed searches grows fast up to this, then by a sixteenth of the bytes passed.
 const LONG_GAP: usize = 128;
-/// Beside the indexing of a base this long, searches cost little. And as the table fills, each one
-/// is likelier to miss.
+/// From this length of base on, searches are made more often: they cost little beside indexing the
+/// base, and each one finds less in a table that full.
 const LONG_BASE: usize = 4096;
 /// A patch ends for another search after this many bytes, or four times the bytes passed.
 const FIRST_PATCH: usize = 128;
 
-/// Writes the script from `base` to `target`, given their common prefix and suffix. It is a kernel
-/// of its own so that a single short edit does not pay for the table's stack frame.
-pub(super) struct Script<'a> {
-    pub base: &'a [u8],
-    pub target: &'a [u8],
-    pub prefix: usize,
-    pub suffix: usize,
-    pub dst: &'a mut [MaybeUninit<u8>],
-}
-
-impl Kernel for Script<'_> {
-    type Output = Result<usize, Full>;
-
-    #[inline(always)]
-    fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let Self { base, target, prefix, suffix, dst } = self;
-        let capacity = dst.len();
-        let [prefix, suffix] = [prefix, suffix].map(|len| if len >= MIN_LENGTH { len } else { 0 });
-        let mut slots: Slots = [const { MaybeUninit::uninit() }; _];
-        let mut parser = Parser {
-            rows: Rows {
-                simd,
-                base,
-                target: target.get(..target.len() - suffix).ok_or(Full)?,
-                done: 0,
-                shift: 0,
-                end_shift: base.len() as isize - target.len() as isize,
-            },
-            out: Writer::new(dst, base.len(), target)?,
-            index: Index::new(&mut slots),
-            pace: Pace::new(capacity, base.len()),
-        };
-        if prefix > 0 {
-            parser.copy(Match::in_base(0, prefix, 0))?;
-        }
-        parser.parse()?;
-        parser.finish(suffix)?;
-        Ok(capacity - parser.out.room())
+/// Writes the script from `base` to `target`, given their common prefix and suffix.
+#[inline(always)]
+pub(super) fn script<S: Simd>(
+    simd: S,
+    base: &[u8],
+    target: &[u8],
+    [prefix, suffix]: [usize; 2],
+    dst: &mut [MaybeUninit<u8>],
+) -> Result<usize, Full> {
+    let capacity = dst.len();
+    let [prefix, suffix] = [prefix, suffix].map(|len| if len >= MIN_LENGTH { len } else { 0 });
+    let mut slots: Slots = [const { MaybeUninit::uninit() }; _];
+    let mut parser = Parser {
+        rows: Rows {
+            simd,
+            base,
+            target: target.get(..target.len() - suffix).ok_or(Full)?,
+            done: 0,
+            shift: 0,
+            end_shift: base.len() as isize - target.len() as isize,
+        },
+        out: Writer::new(dst, base.len(), target)?,
+        index: Index::new(&mut slots),
+        pace: Pace::new(capacity, base.len()),
+    };
+    if prefix > 0 {
+        parser.copy(Match::in_base(0, prefix, 0))?;
     }
+    parser.parse()?;
+    parser.finish(suffix)?;
+    Ok(capacity - parser.out.room())
 }
 
 /// Decides when to search.
@@ -78,9 +70,9 @@ struct Pace {
     /// The writer's room at the last review or convincing copy.
     room_at_review: usize,
     /// How many bytes of script are written between reviews.
-    patience: usize,
+    review_after: usize,
     /// Searches are closer together: one has found a fair match, or the base is long.
-    is_eager: bool,
+    searches_often: bool,
 }
 
 impl Pace {
@@ -90,17 +82,17 @@ impl Pace {
             matched_to: 0,
             next_search: 0,
             room_at_review: room,
-            patience: FIRST_REVIEW,
-            is_eager: base_len >= LONG_BASE,
+            review_after: FIRST_REVIEW,
+            searches_often: base_len >= LONG_BASE,
         }
     }
 
     /// Whether a review is due. If so, the next one is put off for longer.
     #[inline(always)]
     fn take_review(&mut self, room: usize) -> bool {
-        let is_due = self.room_at_review - room >= self.patience;
+        let is_due = self.room_at_review - room >= self.review_after;
         if is_due {
-            (self.room_at_review, self.patience) = (room, self.patience * 2);
+            (self.room_at_review, self.review_after) = (room, self.review_after * 2);
         }
         is_due
     }
@@ -108,7 +100,7 @@ impl Pace {
     #[inline(always)]
     fn search_failed(&mut self, at: usize) {
         let passed = at - self.matched_to;
-        let gap = if self.is_eager { passed / 4 } else { passed.max(2 * KEY) };
+        let gap = if self.searches_often { passed / 4 } else { passed.max(2 * KEY) };
         self.next_search = at + gap.max(KEY).min(LONG_GAP + passed / 16);
     }
 
@@ -116,7 +108,7 @@ impl Pace {
     fn copied(&mut self, end: usize, len: usize, room: usize) {
         (self.matched_to, self.next_search) = (end, end);
         if len >= CONVINCING_COPY {
-            (self.room_at_review, self.patience) = (room, FIRST_REVIEW);
+            (self.room_at_review, self.review_after) = (room, FIRST_REVIEW);
         }
     }
 }
@@ -135,16 +127,16 @@ impl<S: Simd> Parser<'_, S> {
         let (simd, mut at) = (self.rows.simd, self.rows.done);
         // Fewer bytes than a key could save next to nothing.
         while at + KEY <= self.rows.target.len() {
-            let window = self.rows.window(at, self.rows.shift);
-            let speckled = window.len >= KEY && window.is_speckled();
-            let mut found = self.search_if_due(at, window, speckled);
-            if found.len == 0 && !speckled {
-                found = self.rows.first_run(at, window, self.rows.shift);
+            let comparison = self.rows.comparison(at, self.rows.shift);
+            let suits_patch = comparison.len >= KEY && comparison.suits_patch();
+            let mut found = self.search_if_due(at, comparison, suits_patch);
+            if found.len == 0 && !suits_patch {
+                found = self.rows.first_run(at, comparison, self.rows.shift);
             }
             at = if found.len > 0 {
                 self.copy(found)?
-            } else if speckled {
-                outlined!(simd, self.patch(at, window))?
+            } else if suits_patch {
+                outlined!(simd, self.patch(at, comparison))?
             } else {
                 outlined!(simd, self.skip(at))?
             };
@@ -164,23 +156,27 @@ impl<S: Simd> Parser<'_, S> {
         Ok(())
     }
 
-    /// Searches if the window agrees too little, or if a review is due.
+    /// Searches if the comparison agrees too little, or if a review is due.
     #[inline(always)]
-    fn search_if_due(&mut self, at: usize, window: Window, speckled: bool) -> Match {
+    fn search_if_due(&mut self, at: usize, comparison: Comparison, suits_patch: bool) -> Match {
         let review = self.pace.take_review(self.out.room());
-        let agrees = if speckled { window.has_run_of_eight() } else { window.runs_of_four() != 0 };
+        let agrees = if suits_patch {
+            comparison.has_run_of_eight()
+        } else {
+            comparison.runs_of_four() != 0
+        };
         if !review && (agrees || at < self.pace.next_search) {
             return Match::NONE;
         }
-        let found = self.rows.search(&mut self.index, at, window, review);
+        let found = self.rows.search(&mut self.index, at, comparison, review);
         match found.len {
             0 => self.pace.search_failed(at),
-            len => self.pace.is_eager |= len >= 2 * KEY,
+            len => self.pace.searches_often |= len >= 2 * KEY,
         }
         found
     }
 
-    /// Passes over new bytes from the window at `at`, and returns the next place with any promise:
+    /// Passes over the new bytes from `at` on, and returns the next place where a match is likely:
     /// a block that agrees in part, a key that the table knows, or the last block.
     #[inline(always)]
     fn skip(&mut self, at: usize) -> Result<usize, Full> {
@@ -224,19 +220,19 @@ impl<S: Simd> Parser<'_, S> {
         Ok(self.rows.done)
     }
 
-    /// Writes a patch from the speckled window at `start` to the last that follows it, and returns
-    /// its end.
+    /// Writes a patch from `start`, where `first` suits one, over each block that suits it too,
+    /// and returns its end.
     #[inline(always)]
-    fn patch(&mut self, start: usize, first: Window) -> Result<usize, Full> {
+    fn patch(&mut self, start: usize, first: Comparison) -> Result<usize, Full> {
         let Rows { simd, base, shift, .. } = self.rows;
         let limit = start + FIRST_PATCH.max(4 * (start - self.pace.matched_to));
         let mut end = start + first.len;
         while end < limit {
-            let window = self.rows.window(end, shift);
-            if !window.is_speckled() {
+            let comparison = self.rows.comparison(end, shift);
+            if !comparison.suits_patch() {
                 break;
             }
-            end += window.len;
+            end += comparison.len;
         }
         let old = base.get(start.wrapping_add_signed(shift)..end.wrapping_add_signed(shift));
         self.out.patch(simd, start, old.ok_or(Full)?)?;

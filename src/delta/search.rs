@@ -3,23 +3,22 @@
 //! There are three places to look, in order of cost: where the rows' ends line up, in the next 64
 //! bytes of the base, and in a hash table, which is built when it is first asked.
 
-use super::compare::{Haystack, Window, block_mask, common_prefix, common_suffix, find_four};
+use super::compare::{Comparison, Haystack, block_mask, common_prefix, common_suffix, find_four};
 use super::format::{Op, number_len, zigzag};
 use super::index::{Index, KEY, Place};
-use super::outline::outlined;
-use crate::simd::{BLOCK, Simd};
+use crate::simd::{BLOCK, Simd, outlined};
 
 /// So few new bytes are not worth the indexing of a base, unless that is short too.
-pub(super) const SHORT_SPAN: usize = 48;
+pub(super) const SHORT_CHANGE: usize = 48;
 const SHORT_BASE: usize = 128;
 /// A shorter match costs as much as its literals.
-const MIN_MATCH: usize = 4;
+const MIN_COPY: usize = 4;
 /// A match of this length ends a search.
 const GOOD_MATCH: usize = 32;
 /// A match grows backwards by up to this, plus a quarter of the literals before it.
 const LOOK_BACK: usize = 256;
-/// What a match must save beyond its own cost to draw the parser away from a patch.
-const PATCH_LOYALTY: usize = 6;
+/// Where a patch would do, a match must save this much more than it costs.
+const PATCH_MARGIN: usize = 6;
 
 /// Bytes of the target that also stand somewhere else. A length of zero means that none were found.
 #[derive(Clone, Copy)]
@@ -49,11 +48,11 @@ impl Match {
     }
 }
 
-/// A search under way: the best match so far, and the window that a match has to beat.
-struct Best {
+/// A search under way: the best match so far, and the comparison that a match has to beat.
+struct Contest {
     found: Match,
     at: usize,
-    window: Window,
+    comparison: Comparison,
     margin: usize,
 }
 
@@ -74,14 +73,14 @@ pub(super) struct Rows<'a, S> {
 impl<S: Simd> Rows<'_, S> {
     /// Compares the target at `at` with the base at `at + shift`, which may lie outside it.
     #[inline(always)]
-    pub fn window(&self, at: usize, shift: isize) -> Window {
-        Window::new(self.simd, self.target, at, self.base, at.wrapping_add_signed(shift))
+    pub fn comparison(&self, at: usize, shift: isize) -> Comparison {
+        Comparison::new(self.simd, self.target, at, self.base, at.wrapping_add_signed(shift))
     }
 
-    /// The match that holds the first four equal bytes of the window at `at` and `shift`.
+    /// The match that holds the first four equal bytes of the comparison at `at` and `shift`.
     #[inline(always)]
-    pub fn first_run(&self, at: usize, window: Window, shift: isize) -> Match {
-        let runs = window.runs_of_four();
+    pub fn first_run(&self, at: usize, comparison: Comparison, shift: isize) -> Match {
+        let runs = comparison.runs_of_four();
         if runs == 0 {
             return Match::NONE;
         }
@@ -89,20 +88,20 @@ impl<S: Simd> Rows<'_, S> {
         self.extend(start, Place { at: start.wrapping_add_signed(shift), in_target: false })
     }
 
-    /// Looks for a match that does better than `window`, which compares the rows at `at`. Unless
-    /// the search is `thorough`, any such match spares it the table.
+    /// Looks for a match that does better than `comparison`, which compares the rows at `at`.
+    /// Unless the search is `thorough`, any such match spares it the table.
     #[inline(always)]
     pub fn search(
         &self,
         index: &mut Index<'_>,
         at: usize,
-        window: Window,
+        comparison: Comparison,
         thorough: bool,
     ) -> Match {
-        let margin = if window.is_speckled() { PATCH_LOYALTY } else { 0 };
-        let mut best = Best { found: Match::NONE, at, window, margin };
+        let margin = if comparison.suits_patch() { PATCH_MARGIN } else { 0 };
+        let mut best = Contest { found: Match::NONE, at, comparison, margin };
         if self.shift != self.end_shift {
-            let found = self.first_run(at, self.window(at, self.end_shift), self.end_shift);
+            let found = self.first_run(at, self.comparison(at, self.end_shift), self.end_shift);
             self.consider(&mut best, found);
         }
         if best.found.len < GOOD_MATCH
@@ -139,10 +138,10 @@ impl<S: Simd> Rows<'_, S> {
 
     /// Offers the matches that the table knows for the keys just after the search's position.
     #[inline(always)]
-    fn consider_table(&self, best: &mut Best, index: &mut Index<'_>) {
+    fn consider_table(&self, best: &mut Contest, index: &mut Index<'_>) {
         if !index.is_built() {
             let rest = self.target.len() - best.at;
-            if rest < if self.base.len() > SHORT_BASE { SHORT_SPAN } else { 2 * KEY } {
+            if rest < if self.base.len() > SHORT_BASE { SHORT_CHANGE } else { 2 * KEY } {
                 return;
             }
             index.build(self.base, rest);
@@ -182,7 +181,7 @@ impl<S: Simd> Rows<'_, S> {
             return Match::NONE;
         }
         let ahead = common_prefix(self.simd, after, rest);
-        if ahead < MIN_MATCH {
+        if ahead < MIN_COPY {
             return Match::NONE;
         }
         let mut behind = 0;
@@ -198,7 +197,7 @@ impl<S: Simd> Rows<'_, S> {
 
     /// Makes `found` the best match if it is longer, and worth its cost.
     #[inline(always)]
-    fn consider(&self, best: &mut Best, found: Match) {
+    fn consider(&self, best: &mut Contest, found: Match) {
         if found.len > best.found.len && self.saves(found, best) {
             best.found = found;
         }
@@ -209,14 +208,14 @@ impl<S: Simd> Rows<'_, S> {
     /// A long match that fails has few changed bytes under it, so the parser passes it in few
     /// steps. That keeps the work linear.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn saves(&self, found: Match, best: &Best) -> bool {
+    fn saves(&self, found: Match, best: &Contest) -> bool {
         let (op, operand) = found.operation(self.shift);
         if op == Op::Keep {
             return best.margin == 0;
         }
         let (cost, end) = (1 + number_len(operand) + best.margin, found.start + found.len);
-        // The window at hand mostly settles it.
-        let seen = Window { len: (end - best.at).min(BLOCK), ..best.window }.changed();
+        // The comparison at hand mostly settles it.
+        let seen = Comparison { len: (end - best.at).min(BLOCK), ..best.comparison }.changed();
         let before = found.start.saturating_sub(best.at).min(BLOCK);
         (u64::from(seen) >> before).count_ones() as usize > cost
             || outlined!(self.simd, self.differs_in_more(found.start, end, cost))
@@ -227,15 +226,16 @@ impl<S: Simd> Rows<'_, S> {
     fn differs_in_more(&self, mut at: usize, end: usize, most: usize) -> bool {
         let mut changed = 0;
         while at < end && changed <= most {
-            let covered = Window { len: (end - at).min(BLOCK), ..self.window(at, self.shift) };
+            let covered =
+                Comparison { len: (end - at).min(BLOCK), ..self.comparison(at, self.shift) };
             changed += covered.changed().count_ones() as usize;
             at += BLOCK;
         }
         changed > most
     }
 
-    /// The first block from `at` on that agrees in a quarter at the present shift, or in half at the
-    /// ends' shift. If none starts before `limit`, a position that is not before it.
+    /// The first block from `at` on that agrees in a quarter at the present shift, or in half at
+    /// the ends' shift. If none starts before `limit`, a position that is not before it.
     #[inline(always)]
     pub fn next_agreement(&self, mut at: usize, limit: usize) -> usize {
         while at < limit

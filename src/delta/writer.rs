@@ -1,6 +1,6 @@
 //! Writes a script's bytes. A method fails only when the bytes that it must write do not fit.
 
-use super::compare::{Window, equal_mask};
+use super::compare::{Comparison, equal_mask};
 use super::format::*;
 use crate::simd::Simd;
 use core::mem::{MaybeUninit, take};
@@ -74,12 +74,12 @@ impl<'a> Writer<'a> {
             rest = unsafe { put_marked(rest, new, changed) }?;
         }
         if !tail_marks.is_empty() {
-            let changed = Window::new(simd, old_tail, 0, new_tail, 0).changed();
+            let changed = Comparison::new(simd, old_tail, 0, new_tail, 0).changed();
             tail_marks
                 .iter_mut()
                 .zip(changed.to_le_bytes())
                 .for_each(|(to, byte)| _ = to.write(byte));
-            // SAFETY: a window marks only bytes that both of its rows have.
+            // SAFETY: a comparison marks only bytes that both of its rows have.
             rest = unsafe { put_marked(rest, new_tail, changed) }?;
         }
         self.rest = rest;

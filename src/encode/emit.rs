@@ -5,6 +5,7 @@
 //! gives their kind. A second loop then moves them out eight at a time, behind their control byte.
 //! Only that loop touches the caller's buffer.
 
+use super::compare::match_len;
 use crate::format::{GROUP_ITEMS, LONG_MATCH, MAX_MATCH, MAX_OFFSET, MIN_MATCH};
 use crate::simd::{BLOCK, Simd};
 use core::hint::select_unpredictable;
@@ -13,7 +14,7 @@ use core::ptr;
 
 /// The stream would break one of the strategy's limits.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Refused;
+pub(crate) struct Refused;
 
 /// A copy of `len` bytes from `offset` bytes back.
 #[derive(Clone, Copy, Debug, Default)]
@@ -24,7 +25,8 @@ pub(super) struct Match {
 
 /// The stage is drained once it holds this many bytes.
 const DRAIN_AT: usize = 1024;
-/// Between two checks come a block of literals and a tag. Draining writes a block of zeros.
+/// Past [`DRAIN_AT`] there is room for a block of literals and a tag, which are added before the
+/// next check, and for the block of zeros that draining pads the items with.
 const STAGE_SIZE: usize = DRAIN_AT + 3 * BLOCK;
 /// The bytes of eight long tags.
 const MAX_GROUP: usize = 3 * GROUP_ITEMS;
@@ -43,7 +45,8 @@ const LENGTH_FIELDS: [u32; MAX_MATCH + 1] = {
     fields
 };
 
-/// The emitter's working memory. It stands apart so that the emitter itself stays in registers.
+/// Where items wait for their control bytes. It is not a part of the [`Emitter`], so that the
+/// emitter's two counts can stay in registers.
 pub(super) struct Stage {
     /// Items, end to end.
     bytes: [MaybeUninit<u8>; STAGE_SIZE],
@@ -72,13 +75,13 @@ impl Stage {
         let (staged, kinds) = (self.bytes.as_mut_ptr().cast::<u8>(), self.kinds.as_mut_ptr());
         let (out, capacity, mut written) = (self.out, self.capacity, self.written);
         let mut taken = 0;
-        // SAFETY: a block of zeros follows the last item, so each read of `MAX_GROUP` bytes from an
-        // item's start is initialised and inside the stage. Writes to `out` are checked.
-        unsafe {
-            staged.add(bytes).write_bytes(0, BLOCK);
-            for group in 0..groups {
-                let (control, size) =
-                    describe(kinds.add(group * GROUP_ITEMS).cast::<[u8; 8]>().read());
+        // SAFETY: the caller leaves room for a block after the items.
+        unsafe { staged.add(bytes).write_bytes(0, BLOCK) };
+        for group in 0..groups {
+            // SAFETY: the group's kinds are written. Thanks to the zeros, so are `MAX_GROUP` bytes
+            // from its first item on. Each write to `out` is checked against `capacity`.
+            unsafe {
+                let (control, size) = describe(*kinds.add(group * GROUP_ITEMS).cast());
                 let (from, to) = (staged.add(taken), out.add(written));
                 if written + MAX_GROUP < capacity {
                     ptr::copy_nonoverlapping(from, to.add(1), MAX_GROUP);
@@ -91,6 +94,9 @@ impl Stage {
                 written += 1 + size;
                 taken += size;
             }
+        }
+        // SAFETY: both sources start at the first item that is left, and end inside the stage.
+        unsafe {
             ptr::copy(staged.add(taken), staged, MAX_GROUP);
             ptr::copy(kinds.add(groups * GROUP_ITEMS), kinds, GROUP_ITEMS);
         }
@@ -203,7 +209,7 @@ impl<'a> Emitter<'a> {
     ///
     /// `from <= at <= src.len()` and `offset <= at`.
     #[inline(always)]
-    pub unsafe fn repeat<S: Simd>(
+    pub unsafe fn match_run<S: Simd>(
         &mut self,
         simd: S,
         src: &[u8],
@@ -214,7 +220,7 @@ impl<'a> Emitter<'a> {
         // SAFETY: the caller's promise, which each match keeps true.
         unsafe {
             loop {
-                let len = simd.match_len(src, at, offset);
+                let len = match_len(simd, src, at, offset);
                 if len < MIN_MATCH {
                     return Ok(from);
                 }
@@ -228,18 +234,17 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// The length of the stream so far, or a byte less. It still holds after a refusal.
+    /// The length of the stream after `literals` more literals, or a byte less. It still holds
+    /// after a refusal.
     #[inline(always)]
-    pub fn len(&self) -> usize {
-        self.stage.written + self.bytes + self.items / GROUP_ITEMS
+    pub fn len_after(&self, literals: usize) -> usize {
+        self.stage.written + self.bytes + literals + (self.items + literals) / GROUP_ITEMS
     }
 
-    /// The length of the stream after `literals` more literals, or a byte less. Refuses if that is
-    /// too long already.
+    /// [`Self::len_after`], or a refusal if that is too long already.
     #[inline(always)]
-    pub fn len_with(&self, literals: usize) -> Result<usize, Refused> {
-        let len =
-            self.stage.written + self.bytes + literals + (self.items + literals) / GROUP_ITEMS;
+    pub fn checked_len_after(&self, literals: usize) -> Result<usize, Refused> {
+        let len = self.len_after(literals);
         if len > self.stage.capacity { Err(Refused) } else { Ok(len) }
     }
 
@@ -326,7 +331,8 @@ impl<'a> Emitter<'a> {
         // SAFETY: `len` is at most `MAX_MATCH`, and the stage has two blocks after
         // `DRAIN_AT + BLOCK`.
         unsafe {
-            // The product holds the offset twice: its high nibble and its low byte fall in place.
+            // Multiplying makes two copies of the offset, 12 bits apart. After the shift, the first
+            // has its high nibble where the tag wants it, and the second its low byte.
             let tag = *LENGTH_FIELDS.get_unchecked(len) | (offset as u32 * 0x1001) >> 4 & 0xfff0;
             let kind = tag >> 24;
             self.stage

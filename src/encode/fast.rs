@@ -1,14 +1,12 @@
 //! Level `fast`: the greedy parse with one candidate, the last position with the same four bytes.
 //!
 //! Between stretches it looks for a way to avoid hashing: it skips ahead where nothing matches, and
-//! follows a [stride](super::stride) where the input is rows of one width. Input that only just
-//! misses the strategy's rate gets a second attempt, at level `balanced`.
+//! follows a [stride](super::stride) where the input is rows of one width.
 
-use super::Job;
+use super::compare::{match_len, tail_start};
 use super::emit::{Emitter, Match, Refused, Stage};
-use super::links::{Links, Technique};
-use super::stride::{self, Recent, SPAN};
-use crate::Backend;
+use super::stride::{self, Recent, STRETCH};
+use super::{Job, Stop, links};
 use crate::format::{MAX_MATCH, MIN_MATCH};
 use crate::simd::{BLOCK, Kernel, Simd};
 use core::mem::MaybeUninit;
@@ -16,146 +14,152 @@ use core::mem::MaybeUninit;
 /// The bytes that a candidate shares with its position.
 const KEY: usize = 4;
 /// After this many literals in a row, as many again are passed over unread. A full index page
-/// starts with 1.6 KB of line pointers that match nothing, and what follows them must not be missed.
+/// starts with 1.6 KB of line pointers that match nothing, and what follows them must not be
+/// missed.
 const SKIP_AFTER: usize = 2048;
 /// The most input that is passed over at once.
 const MAX_SKIP: usize = 8192;
 /// Shorter input is not worth a second attempt.
 const MIN_RETRY: usize = 2048;
 
-pub(super) fn compress(
-    backend: Backend,
-    job: Job<'_>,
-    technique: impl Technique,
-) -> Result<usize, Refused> {
-    let Job { src, out, limits } = job;
-    match backend.run(Fast(Job { src, out: &mut *out, limits }, technique)) {
-        Ok(len) => Ok(len),
-        Err(Miss::Near) => super::balanced::compress(backend, Job { src, out, limits }, technique),
-        Err(Miss::Far) => Err(Refused),
-    }
-}
+type Links<'a> = links::Links<'a, KEY, STRETCH, STRETCH>;
 
-/// How the strategy's limits were missed.
-enum Miss {
-    /// The input was shrinking by a tenth or more. An index page of random integers does so here,
-    /// and by over a third at `balanced`; refused, it would be stored whole.
-    Near,
-    Far,
-}
+pub(super) struct Fast<'a>(pub Job<'a>);
 
-struct Fast<'a, T>(Job<'a>, T);
-
-impl<T: Technique> Kernel for Fast<'_, T> {
-    type Output = Result<usize, Miss>;
+impl Kernel for Fast<'_> {
+    type Output = Result<usize, Stop>;
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let Fast(Job { src, out, limits }, technique) = self;
-        let mut stage = Stage::uninit();
-        let mut emitter = Emitter::new(&mut stage, out);
-        let mut from = 0;
-        let parsed =
-            parse_all(simd, technique, &mut emitter, src, limits.first_match_before, &mut from);
-        let is_near =
-            src.len() >= MIN_RETRY && from >= src.len() / 2 && emitter.len() <= from - from / 10;
-        let written = parsed.and_then(
-            #[inline(always)]
-            |()| emitter.finish(src, from),
-        );
-        written.map_err(|Refused| if is_near { Miss::Near } else { Miss::Far })
+        let Job { table_bits, follows_strides, .. } = self.0;
+        let (src, out, limits) = self.0.into_parts();
+        let (mut memory, mut stage) = (MaybeUninit::uninit(), Stage::uninit());
+        let mut parser = Parser {
+            simd,
+            src,
+            links: Links::new(&mut memory, src, table_bits),
+            emitter: Emitter::new(&mut stage, out),
+            from: 0,
+        };
+        let parsed = parser.parse(limits.first_match_before, follows_strides);
+        let stop = if parser.came_close() { Stop::HandOver } else { Stop::Refused };
+        match parsed {
+            Ok(()) => parser.emitter.finish(src, parser.from).map_err(|Refused| stop),
+            Err(Refused) => Err(stop),
+        }
     }
 }
 
-/// Writes the input up to the end of its last match, the first of which starts before `deadline`.
-/// `from` starts at 0, and follows the first byte that is not yet written.
-#[inline(always)]
-fn parse_all<S: Simd>(
+struct Parser<'a, S> {
     simd: S,
-    technique: impl Technique,
-    emitter: &mut Emitter<'_>,
-    src: &[u8],
-    deadline: usize,
-    from: &mut usize,
-) -> Result<(), Refused> {
-    let (hasher, simd) = (technique.hasher(simd), technique.comparer(simd));
-    let mut memory = MaybeUninit::uninit();
-    let mut links = Links::<KEY, SPAN, SPAN>::new(&mut memory, src, technique);
-    let mut at = links.first_match(hasher, deadline)?;
-    let mut recent = Recent::default();
-    // The first byte that is not yet parsed, and the stream's length up to there.
-    let (mut done, mut len) = (0, 0);
-    loop {
-        // SAFETY: `from <= at`, which has a link or is past the stretch.
-        *from = unsafe { parse(simd, &links, emitter, &mut recent, src, *from, at)? };
-        let parsed = (*from).max(links.end()) - done;
-        done += parsed;
-
-        if done - *from >= SKIP_AFTER {
-            done = src.len().min(done + (done - *from).min(MAX_SKIP));
-        } else if let Some(stride) = recent.stride().filter(|_| technique.follows_strides()) {
-            let bits =
-                8 * (emitter.len_with(done - *from)?.saturating_sub(len)).min(2 * SPAN) * SPAN
-                    / parsed.max(1);
-            done = stride::follow(simd, emitter, src, from, done, stride, bits)?;
-        }
-
-        len = emitter.len_with(done - *from)?;
-        if done == src.len() {
-            return Ok(());
-        }
-        // SAFETY: `links.end() <= done < src.len()`.
-        unsafe { links.link(hasher, done) };
-        at = links.next(*from);
-    }
+    src: &'a [u8],
+    links: Links<'a>,
+    emitter: Emitter<'a>,
+    /// The first byte that is not yet written.
+    from: usize,
 }
 
-/// Writes every match that starts in the linked stretch from `at` on. `from` is the first byte that
-/// is not yet written, and so is the result.
-///
-/// # Safety
-///
-/// `from <= at`, and `at` has a link or is past the stretch.
-#[inline(always)]
-unsafe fn parse<S: Simd>(
-    simd: S,
-    links: &Links<'_, KEY, SPAN, SPAN>,
-    emitter: &mut Emitter<'_>,
-    recent: &mut Recent,
-    src: &[u8],
-    mut from: usize,
-    mut at: usize,
-) -> Result<usize, Refused> {
-    let roomy_end = links.end().min(src.len().saturating_sub(BLOCK - 1));
-    // SAFETY: `at` stays a linked position, whose offset is 1 to `at`. Below `roomy_end` a block is
-    // readable at `at`, and so at every earlier position.
-    unsafe {
+impl<S: Simd> Parser<'_, S> {
+    /// Writes the input up to the end of its last match. The first must start before `deadline`.
+    #[inline(always)]
+    fn parse(&mut self, deadline: usize, follows_strides: bool) -> Result<(), Refused> {
+        let (simd, src) = (self.simd, self.src);
+        let mut at = self.links.first_match(simd, deadline)?;
+        let mut recent = Recent::default();
+        // The first byte that is not yet parsed, and the stream's length up to there.
+        let (mut done, mut len) = (0, 0);
+        loop {
+            // SAFETY: `from <= at`, which has a link or is past the stretch.
+            self.from = unsafe { self.parse_stretch(&mut recent, at)? };
+            let parsed = self.from.max(self.links.end()) - done;
+            done += parsed;
+
+            let Self { emitter, from, .. } = self;
+            if done - *from >= SKIP_AFTER {
+                done = src.len().min(done + (done - *from).min(MAX_SKIP));
+            } else if let Some(stride) = recent.stride().filter(|_| follows_strides) {
+                let bytes = emitter.checked_len_after(done - *from)?.saturating_sub(len);
+                let bits = 8 * bytes.min(2 * STRETCH) * STRETCH / parsed.max(1);
+                done = stride::follow(simd, emitter, src, from, done, stride, bits)?;
+            }
+
+            len = emitter.checked_len_after(done - *from)?;
+            if done == src.len() {
+                return Ok(());
+            }
+            // SAFETY: `links.end() <= done < src.len()`.
+            unsafe { self.links.link_stretch(simd, done) };
+            at = self.links.next(self.from);
+        }
+    }
+
+    /// Writes every match that starts in the linked stretch from `at` on, and returns the first
+    /// byte that is then not written.
+    ///
+    /// # Safety
+    ///
+    /// `self.from <= at`, and `at` has a link or is past the stretch.
+    #[inline(always)]
+    unsafe fn parse_stretch(
+        &mut self,
+        recent: &mut Recent,
+        mut at: usize,
+    ) -> Result<usize, Refused> {
+        let (simd, src, mut from) = (self.simd, self.src, self.from);
+        let end = self.links.end().min(tail_start(src));
         loop {
             // The common case, in a loop with no call in it.
-            while at < roomy_end && emitter.takes_short(at - from) {
-                let (offset, ahead) = (links.offset(at), links.ahead(at));
-                let here = src.as_ptr().add(at);
-                let mut len = simd.common_prefix(here, here.sub(offset));
-                let next = if (MIN_MATCH..BLOCK).contains(&len) {
-                    links.next_after(ahead, at, len)
-                } else {
-                    len = simd.match_len(src, at, offset);
-                    if !(MIN_MATCH..MAX_MATCH).contains(&len) {
-                        break;
-                    }
-                    links.next(at + len)
-                };
-                emitter.short_sequence(src.as_ptr().add(from), at - from, Match { offset, len });
-                recent.note(offset);
-                (from, at) = (at + len, next);
+            while at < end && self.emitter.takes_short(at - from) {
+                // SAFETY: `at` has a link, and is before the tail.
+                let Some((found, next)) = (unsafe { self.single_match(at) }) else { break };
+                // SAFETY: the emitter has room, and `from` is before the tail too.
+                unsafe { self.emitter.short_sequence(src.as_ptr().add(from), at - from, found) };
+                recent.note(found.offset);
+                (from, at) = (at + found.len, next);
             }
-            if at >= links.end() {
+            if at >= self.links.end() {
                 return Ok(from);
             }
-            let offset = links.offset(at);
-            from = emitter.repeat(simd, src, from, at, offset)?;
-            recent.note(offset);
-            at = links.next(from.max(at + 1));
+            // SAFETY: `at` has a link, whose offset is at most `at`.
+            unsafe {
+                let offset = self.links.offset(at);
+                from = self.emitter.match_run(simd, src, from, at, offset)?;
+                recent.note(offset);
+            }
+            at = self.links.next(from.max(at + 1));
         }
+    }
+
+    /// The match at `at`, and the next position after it with a link. `None` if the link is a hash
+    /// collision, or if the match may need a second tag.
+    ///
+    /// # Safety
+    ///
+    /// `at` is in the stretch, has a link, and is before the tail.
+    #[inline(always)]
+    unsafe fn single_match(&self, at: usize) -> Option<(Match, usize)> {
+        let Self { simd, src, ref links, .. } = *self;
+        // SAFETY: the caller's promise. A link's offset is at most its position.
+        unsafe {
+            let (offset, ahead) = (links.offset(at), links.ahead(at));
+            let here = src.as_ptr().add(at);
+            let len = simd.common_prefix(here, here.sub(offset));
+            if (MIN_MATCH..BLOCK).contains(&len) {
+                return Some((Match { offset, len }, links.next_after(ahead, at, len)));
+            }
+            let len = match_len(simd, src, at, offset);
+            if !(MIN_MATCH..MAX_MATCH).contains(&len) {
+                return None;
+            }
+            Some((Match { offset, len }, links.next(at + len)))
+        }
+    }
+
+    /// Whether the parse got through half of the input, and shrank that by a tenth. An index page
+    /// of random integers does so here, and shrinks by over a third at `balanced`.
+    #[inline(always)]
+    fn came_close(&self) -> bool {
+        let (len, from) = (self.src.len(), self.from);
+        len >= MIN_RETRY && from >= len / 2 && self.emitter.len_after(0) <= from - from / 10
     }
 }

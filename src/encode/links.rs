@@ -1,67 +1,38 @@
 //! The match finder of `fast` and `balanced`: links each position to the last one with its key.
 //!
 //! Links do not depend on the parse, so a whole stretch of input is linked at once, in loops with
-//! no branch that depends on the data. The table holds [stamps](crate::simd::stamp), so one
+//! no branch that depends on the data. The table holds [stamps](Simd::stamps), so one
 //! subtraction both checks a candidate and gives its offset. The result is a bit for each position,
 //! and the parser goes from match to match without visiting a literal.
 
+use super::compare::match_len;
 use super::emit::Refused;
 use crate::format::{MAX_OFFSET, MIN_MATCH};
-use crate::simd::{BLOCK, STAMP_READ, Simd};
+use crate::simd::{BLOCK, Quad, STAMP_READ, Simd};
 use core::hint::select_unpredictable;
 use core::mem::MaybeUninit;
 
-/// Blocks that go through each step of linking together: enough that a step's stores have landed
-/// when the next step reads them in another width.
-const BATCH: usize = 8;
+/// Linking has three steps, and takes this many blocks through each before the next. A step reads
+/// what the last one wrote in another width, which would stall if those stores were still recent.
+const BLOCKS_A_STEP: usize = 8;
 /// The largest table has a bucket for each position of the window.
 const MAX_TABLE_BITS: u32 = 12;
 /// The positions that [`Links::ahead`] is sure to cover.
-const AHEAD: usize = 56;
+const LOOKAHEAD: usize = 56;
 
 /// The longest stretch.
 const MAX_STRETCH: usize = 1024;
 
-/// The choices that the benchmarks vary, to show what each buys. The defaults are what ships.
-pub(crate) trait Technique: Copy {
-    /// A table size in place of the one that suits the input.
-    #[inline(always)]
-    fn fixed_table_bits(self) -> Option<u32> {
-        None
-    }
-
-    /// The backend that hashes and links.
-    #[inline(always)]
-    fn hasher<S: Simd>(self, simd: S) -> impl Simd {
-        simd
-    }
-
-    /// The backend that extends matches.
-    #[inline(always)]
-    fn comparer<S: Simd>(self, simd: S) -> impl Simd {
-        simd
-    }
-
-    /// Whether `fast` takes its shortcut for rows of one width.
-    #[inline(always)]
-    fn follows_strides(self) -> bool {
-        true
-    }
-}
-
-/// Every technique at its default.
-#[derive(Clone, Copy)]
-pub(super) struct Tuned;
-
-impl Technique for Tuned {}
-
-/// The working memory of [`Links`]. It stands apart so that the rest stays in registers.
+/// The working memory of [`Links`]. It is apart so that their other fields can stay in registers.
 #[repr(C, align(64))]
 pub(super) struct Memory<const RING: usize> {
     table: [MaybeUninit<u32>; 1 << MAX_TABLE_BITS],
+    /// Each position's link, as an offset or 0.
     offsets: [MaybeUninit<u16>; RING],
-    new: [MaybeUninit<[u32; BLOCK]>; BATCH],
-    old: [MaybeUninit<[u32; BLOCK]>; BATCH],
+    /// The stamps that are being linked, and those that they displaced from the table.
+    new: [MaybeUninit<[u32; BLOCK]>; BLOCKS_A_STEP],
+    old: [[MaybeUninit<Quad>; BLOCK / 4]; BLOCKS_A_STEP],
+    /// A bit for each position of the stretch, set if it has a link.
     linked: [MaybeUninit<[u8; 4]>; MAX_STRETCH / BLOCK + 2],
 }
 
@@ -81,16 +52,10 @@ impl<'a, const KEY: usize, const STRETCH: usize, const RING: usize> Links<'a, KE
     const MULTIPLIER: u32 = 0x9e37_79b1 << (32 - 8 * KEY);
 
     #[inline(always)]
-    pub fn new(
-        memory: &'a mut MaybeUninit<Memory<RING>>,
-        src: &'a [u8],
-        technique: impl Technique,
-    ) -> Self {
+    pub fn new(memory: &'a mut MaybeUninit<Memory<RING>>, src: &'a [u8], table_bits: u32) -> Self {
         const { assert!(RING.is_power_of_two() && RING >= STRETCH) };
         const { assert!(STRETCH <= MAX_STRETCH && STRETCH.is_multiple_of(BLOCK)) };
-        // Two to four buckets a byte: clearing the table is a real cost on short input.
-        let bits = technique.fixed_table_bits().unwrap_or((src.len() | 1).ilog2() + 2);
-        let bits = bits.clamp(1, MAX_TABLE_BITS);
+        let bits = table_bits.clamp(1, MAX_TABLE_BITS);
         // SAFETY: `Memory` holds nothing but `MaybeUninit`.
         let memory = unsafe { memory.assume_init_mut() };
         memory.table[..1 << bits].fill(MaybeUninit::new(0));
@@ -112,81 +77,93 @@ impl<'a, const KEY: usize, const STRETCH: usize, const RING: usize> Links<'a, KE
     ///
     /// `self.end() <= from < src.len()`.
     #[inline(always)]
-    pub unsafe fn link<S: Simd>(&mut self, simd: S, from: usize) {
+    pub unsafe fn link_stretch<S: Simd>(&mut self, simd: S, from: usize) {
         debug_assert!(self.end <= from && from < self.src.len());
         self.start = from - from % BLOCK;
         self.end = self.src.len().min(self.start + STRETCH);
         let blocks = (self.end - self.start).div_ceil(BLOCK);
         let mut first = 0;
-        // SAFETY: `blocks <= STRETCH / BLOCK` bounds `linked`, and `count <= BATCH` the batch. Each
-        // step reads what the one before it wrote. A block is aligned, so it does not wrap the ring.
-        unsafe {
-            while first < blocks {
-                let count = (blocks - first).min(BATCH);
-                let position = self.start + first * BLOCK;
+        while first < blocks {
+            let count = (blocks - first).min(BLOCKS_A_STEP);
+            // SAFETY: the blocks are in the stretch, `count <= BLOCKS_A_STEP`, and the steps are in
+            // order.
+            unsafe {
                 for i in 0..count {
-                    let stamps = self.stamp_block(simd, position + i * BLOCK);
-                    self.memory.new.get_unchecked_mut(i).write(stamps);
+                    self.stamp_block(simd, i, first + i);
                 }
                 for i in 0..count {
                     self.exchange_block(simd, i);
                 }
                 for i in 0..count {
-                    let Memory { new, old, offsets, linked, .. } = &mut *self.memory;
-                    let (new, old) = (new.get_unchecked(i), old.get_unchecked(i));
-                    let (found, mask) = simd.offsets(new.assume_init_ref(), old.assume_init_ref());
-                    offsets
-                        .as_mut_ptr()
-                        .add((position + i * BLOCK) % RING)
-                        .cast::<[u16; BLOCK]>()
-                        .write(found);
-                    linked.get_unchecked_mut(first + i).write(mask.to_le_bytes());
+                    self.record_block(simd, i, first + i);
                 }
-                first += count;
             }
-            // Ones after the stretch stop every search there.
-            self.memory.linked.as_mut_ptr().add(blocks).write_bytes(0xff, 2);
+            first += count;
         }
+        // SAFETY: `linked` has room for two masks more. Their ones end every search for a link.
+        unsafe { self.memory.linked.as_mut_ptr().add(blocks).write_bytes(0xff, 2) };
     }
 
+    /// Puts the stamps of the stretch's block `block` in `new[i]`.
+    ///
     /// # Safety
     ///
-    /// `at < src.len()`.
+    /// `i < BLOCKS_A_STEP`, and the stretch has that block.
     #[inline(always)]
-    unsafe fn stamp_block<S: Simd>(&self, simd: S, at: usize) -> [u32; BLOCK] {
-        // SAFETY: the stamps are read from `STAMP_READ` bytes of `src`, or of a padded copy.
-        unsafe {
-            let mut rest = self.src.get_unchecked(at..);
-            let mut padded;
-            if rest.len() < STAMP_READ {
+    unsafe fn stamp_block<S: Simd>(&mut self, simd: S, i: usize, block: usize) {
+        let at = self.start + block * BLOCK;
+        // SAFETY: the caller's promise.
+        let (rest, new) =
+            unsafe { (self.src.get_unchecked(at..), self.memory.new.get_unchecked_mut(i)) };
+        let mut padded;
+        let bytes = match rest.first_chunk() {
+            Some(bytes) => bytes,
+            None => {
                 padded = [0; STAMP_READ];
                 padded[..rest.len()].copy_from_slice(rest);
-                rest = &padded;
+                &padded
             }
-            simd.stamps(rest.as_ptr(), Self::MULTIPLIER, at as u32)
-        }
+        };
+        new.write(simd.stamps(bytes, Self::MULTIPLIER, at as u32));
     }
 
-    /// Puts each new stamp in its bucket, and keeps the one that was there.
+    /// Puts each stamp of `new[i]` in its bucket, and the one that was there in `old[i]`.
     ///
     /// # Safety
     ///
-    /// `new[block]` has been written.
+    /// `new[i]` has been written.
     #[inline(always)]
-    unsafe fn exchange_block<S: Simd>(&mut self, simd: S, block: usize) {
+    unsafe fn exchange_block<S: Simd>(&mut self, simd: S, i: usize) {
         let Memory { table, new, old, .. } = &mut *self.memory;
-        // SAFETY: a shifted stamp is below the size that `new` cleared.
+        // SAFETY: the caller's promise. A shifted stamp is below the size that `Self::new` cleared.
         unsafe {
-            let new = new.get_unchecked(block).assume_init_ref();
-            let old = old.get_unchecked_mut(block).as_mut_ptr().cast::<[u32; 4]>();
+            let (new, old) = (new.get_unchecked(i).assume_init_ref(), old.get_unchecked_mut(i));
             let table = table.as_mut_ptr().cast::<u32>();
-            for (i, stamps) in new.as_chunks::<4>().0.iter().enumerate() {
+            for (stamps, old) in new.as_chunks::<4>().0.iter().zip(old) {
                 simd.store_four(
-                    old.add(i),
+                    old,
                     #[inline(always)]
                     |lane| table.add((stamps[lane] >> self.shift) as usize).replace(stamps[lane]),
                 );
             }
+        }
+    }
+
+    /// Turns `new[i]` and `old[i]` into the links of the stretch's block `block`.
+    ///
+    /// # Safety
+    ///
+    /// Both have been written, and the stretch has that block.
+    #[inline(always)]
+    unsafe fn record_block<S: Simd>(&mut self, simd: S, i: usize, block: usize) {
+        let Memory { new, old, offsets, linked, .. } = &mut *self.memory;
+        let at = self.start + block * BLOCK;
+        // SAFETY: the caller's promise. `at` is a multiple of a block, so the ring does not wrap.
+        unsafe {
+            let (new, old) = (new.get_unchecked(i).assume_init_ref(), old.get_unchecked(i));
+            let (found, mask) = simd.offsets(new, &*old.as_ptr().cast());
+            offsets.as_mut_ptr().add(at % RING).cast::<[u16; BLOCK]>().write(found);
+            linked.get_unchecked_mut(block).write(mask.to_le_bytes());
         }
     }
 
@@ -235,13 +212,14 @@ impl<'a, const KEY: usize, const STRETCH: usize, const RING: usize> Links<'a, KE
     #[inline(always)]
     pub fn unlinked(&self) -> usize {
         let masks = self.memory.linked.iter().take((self.end - self.start) / BLOCK);
-        // SAFETY: `link` wrote a mask for each block of the stretch.
+        // SAFETY: `link_stretch` wrote a mask for each block of the stretch.
         masks
             .map(|mask| u32::from_le_bytes(unsafe { mask.assume_init() }).count_zeros() as usize)
             .sum()
     }
 
-    /// The first position of the stretch, from `from` on, that has a link. At least `end()` if none.
+    /// The first position of the stretch, from `from` on, that has a link. At least `end()` if
+    /// none.
     #[inline(always)]
     pub fn next(&self, from: usize) -> usize {
         let mut at = from.max(self.start);
@@ -251,17 +229,17 @@ impl<'a, const KEY: usize, const STRETCH: usize, const RING: usize> Links<'a, KE
             if ahead != 0 {
                 return at + ahead.trailing_zeros() as usize;
             }
-            at += AHEAD;
+            at += LOOKAHEAD;
         }
         at
     }
 
-    /// [`Self::next`] after a match of `len` bytes at `at`, at most a block long. The bits were
-    /// loaded before `len` was known, which takes a load off the path from one match to the next.
+    /// [`Self::next`] after a match of `len` bytes at `at`, at most a block long. `ahead` is
+    /// [`Self::ahead`] of `at`: it can be loaded while `len` is worked out, which saves waiting.
     #[inline(always)]
     pub fn next_after(&self, ahead: u64, at: usize, len: usize) -> usize {
         match ahead >> len {
-            0 => self.next(at + AHEAD),
+            0 => self.next(at + LOOKAHEAD),
             rest => at + len + rest.trailing_zeros() as usize,
         }
     }
@@ -274,9 +252,9 @@ impl<'a, const KEY: usize, const STRETCH: usize, const RING: usize> Links<'a, KE
             // SAFETY: `end <= at < src.len()` in the first arm. In the second `at` has a link.
             unsafe {
                 if at >= self.end {
-                    self.link(simd, self.end);
+                    self.link_stretch(simd, self.end);
                     at = self.next(0);
-                } else if simd.match_len(self.src, at, self.offset(at)) >= MIN_MATCH {
+                } else if match_len(simd, self.src, at, self.offset(at)) >= MIN_MATCH {
                     return Ok(at);
                 } else {
                     at = self.next(at + 1);

@@ -3,21 +3,23 @@
 //! There nearly every match reaches back exactly one row. Comparing the input with itself at that
 //! stride finds them all, a block of positions at once and with no table.
 
+use super::compare::equal_mask_64;
 use super::emit::{Emitter, Match, Refused};
 use crate::format::{LONG_MATCH, MAX_MATCH, MIN_MATCH};
 use crate::simd::{BLOCK, Simd};
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
-/// The input that is priced, and then accepted or not, as one.
-pub(super) const SPAN: usize = 512;
+/// Level `fast` links this many positions at a time, and the stride is kept or given up for as
+/// many.
+pub(super) const STRETCH: usize = 512;
 /// The positions in one mask.
-const WORD: usize = 2 * BLOCK;
-/// The most bits for a span that is still worth taking: beyond it the stride explains too little
-/// of the data to tell when the data changes.
-const MAX_BITS: usize = SPAN * 13 / 2;
-/// Hashing resumes after this many spans, in case it has become the better choice.
-const MAX_SPANS: usize = 32;
+const MASK_BITS: usize = 2 * BLOCK;
+/// The most bits that a stretch may take at the stride. With so few matches, its size would no
+/// longer show where the rows end.
+const MAX_BITS: usize = STRETCH * 13 / 2;
+/// Hashing resumes after this many stretches, in case it has become the better choice.
+const MAX_STRETCHES: usize = 32;
 
 /// The offsets of the last few matches.
 #[derive(Default)]
@@ -50,10 +52,10 @@ impl Recent {
     }
 }
 
-/// The runs of [`MIN_MATCH`] or more bytes in a span that equal the bytes one stride earlier.
+/// The runs of [`MIN_MATCH`] or more bytes in a stretch that equal the bytes one stride earlier.
 struct Runs {
     /// For each run, the position of its third byte and of its end. A mismatch parts two runs.
-    edges: [MaybeUninit<u32>; 2 * (SPAN / (MIN_MATCH + 1) + 1)],
+    edges: [MaybeUninit<u32>; 2 * (STRETCH / (MIN_MATCH + 1) + 1)],
     count: usize,
 }
 
@@ -62,37 +64,35 @@ impl Runs {
     ///
     /// # Safety
     ///
-    /// `stride <= from <= to <= src.len()`, `stride + WORD <= to` and `to - from <= SPAN`.
+    /// `stride <= from <= to <= src.len()`, `stride + MASK_BITS <= to` and `to - from <= STRETCH`.
     #[inline(always)]
     unsafe fn scan<S: Simd>(&mut self, simd: S, src: &[u8], from: usize, to: usize, stride: usize) {
         const { assert!(MIN_MATCH == 3) };
         let (mut count, mut at) = (0, from);
         let (mut last_same, mut last_thirds) = (0, 0);
-        // SAFETY: each word is read from `stride` to `to`. Edges alternate between a run's third
-        // byte and its end, and the array has room for as many runs as fit a span.
-        unsafe {
-            while at < to {
-                // A last, partial word is read from further back.
-                let read_at = at.min(to - WORD);
-                let (here, there) = (src.as_ptr().add(read_at), src.as_ptr().add(read_at - stride));
-                let low = u64::from(simd.equal_mask(here, there));
-                let high = u64::from(simd.equal_mask(here.add(BLOCK), there.add(BLOCK)));
-                let same = (high << BLOCK | low) >> (at - read_at);
-
-                // A bit for each byte that is the third of its run, or later.
-                let thirds = same & (same << 1 | last_same >> 63) & (same << 2 | last_same >> 62);
-                let mut edges = thirds ^ (thirds << 1 | last_thirds >> 63);
-                while edges != 0 {
-                    self.edges.get_unchecked_mut(count).write(at as u32 + edges.trailing_zeros());
-                    count += 1;
-                    edges &= edges - 1;
-                }
-                (last_same, last_thirds) = (same, thirds);
-                at += WORD;
+        while at < to {
+            // A last, partial word is read from further back.
+            let read_at = at.min(to - MASK_BITS);
+            // SAFETY: the word lies between `stride` and `to`.
+            let same = unsafe {
+                let here = src.as_ptr().add(read_at);
+                equal_mask_64(simd, here, here.sub(stride)) >> (at - read_at)
+            };
+            // A bit for each byte that is the third of its run, or later.
+            let thirds = same & (same << 1 | last_same >> 63) & (same << 2 | last_same >> 62);
+            let mut edges = thirds ^ (thirds << 1 | last_thirds >> 63);
+            while edges != 0 {
+                // SAFETY: the array has two edges for as many runs as a stretch can hold.
+                unsafe { self.edges.get_unchecked_mut(count) }
+                    .write(at as u32 + edges.trailing_zeros());
+                count += 1;
+                edges &= edges - 1;
             }
-            // This ends a run that is still open, and is not read otherwise.
-            self.edges.get_unchecked_mut(count).write(to as u32);
+            (last_same, last_thirds) = (same, thirds);
+            at += MASK_BITS;
         }
+        // SAFETY: as above. This ends a run that is still open, and is not read otherwise.
+        unsafe { self.edges.get_unchecked_mut(count) }.write(to as u32);
         self.count = count.div_ceil(2);
     }
 
@@ -116,7 +116,7 @@ impl Runs {
     }
 }
 
-/// If `stride` would have done as well as the `hashed_bits` that the [`SPAN`] before `at` took,
+/// If `stride` would have done as well as the `hashed_bits` that the [`STRETCH`] before `at` took,
 /// parses on at that stride for as long as it keeps doing so. `from` is the first byte that is not
 /// yet written, and moves on. Returns where the parse stopped.
 #[inline(always)]
@@ -129,24 +129,24 @@ pub(super) fn follow<S: Simd>(
     stride: usize,
     hashed_bits: usize,
 ) -> Result<usize, Refused> {
-    if at < SPAN.max(stride + WORD) || at < *from || at >= src.len() {
+    if at < STRETCH.max(stride + MASK_BITS) || at < *from || at >= src.len() {
         return Ok(at);
     }
     let mut runs = Runs { edges: [MaybeUninit::uninit(); _], count: 0 };
     // SAFETY: checked just above.
-    unsafe { runs.scan(simd, src, stride.max(at - SPAN), at, stride) };
-    let bits = runs.bits(SPAN);
+    unsafe { runs.scan(simd, src, stride.max(at - STRETCH), at, stride) };
+    let bits = runs.bits(STRETCH);
     if bits > hashed_bits + hashed_bits / 16 {
         return Ok(at);
     }
     let allowed = MAX_BITS.min(bits + bits / 8);
 
-    for _ in 0..MAX_SPANS {
-        let end = src.len().min(at + SPAN);
+    for _ in 0..MAX_STRETCHES {
+        let end = src.len().min(at + STRETCH);
         // SAFETY: `at` has only grown, and is inside `src`.
         unsafe { runs.scan(simd, src, at, end, stride) };
-        // A short last span is not worth hashing, whatever it costs.
-        if at == end || runs.bits(end - at) * SPAN > allowed * (end - at).max(SPAN / 4) {
+        // A short last stretch is not worth hashing, whatever it costs.
+        if at == end || runs.bits(end - at) * STRETCH > allowed * (end - at).max(STRETCH / 4) {
             break;
         }
         for run in runs.iter() {
@@ -162,8 +162,8 @@ pub(super) fn follow<S: Simd>(
                     );
                     *from = run.end;
                 } else {
-                    // Only a span's last run can go on past the end that `scan` saw.
-                    *from = emitter.repeat(simd, src, *from, run.start, stride)?;
+                    // Only a stretch's last run can go on past the end that `scan` saw.
+                    *from = emitter.match_run(simd, src, *from, run.start, stride)?;
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! The one place where C's pointers and lengths become slices, and results become C's numbers.
 
+use crate::page::{HEADER_SIZE, Hole, Page};
 use core::ffi::{c_char, c_void};
 use core::{mem::MaybeUninit, slice};
 
@@ -50,6 +51,23 @@ pub(super) unsafe fn input<'a>(ptr: *const c_char, len: i32) -> Option<&'a [u8]>
 pub(super) unsafe fn output<'a>(ptr: *mut c_char, len: i32) -> Option<&'a mut [MaybeUninit<u8>]> {
     // SAFETY: the caller's promise.
     unsafe { output_array(ptr.cast(), len) }
+}
+
+/// The page of `size` bytes at `ptr`. Its hole may be uninitialised, so no slice covers that.
+///
+/// # Safety
+///
+/// As for [`array`], but only the bytes outside the hole need values.
+#[inline]
+pub(super) unsafe fn page<'a>(ptr: *const c_char, size: i32, standard: bool) -> Option<Page<'a>> {
+    // SAFETY: the header is never in the hole, and `of_standard` gives a hole inside the page.
+    unsafe {
+        let header = input(ptr, size.min(HEADER_SIZE as i32))?;
+        let hole = if standard { Hole::of_standard(header, size as usize) } else { Hole::NONE };
+        let end = i32::from(hole.offset) + i32::from(hole.len);
+        let after = input(ptr.add(end as usize), size - end)?;
+        Some(Page::from_sides(input(ptr, hole.offset.into())?, hole.len, after))
+    }
 }
 
 /// The length of `count` buffers end to end, or `None` if a factor is negative or it overflows.

@@ -1,6 +1,7 @@
 //! Levels, strategies, and whole values in and out of the format.
 
 use super::args::{self, length_or_failure};
+use crate::simd::VectorBackend;
 use crate::{Compressor, Decompressor, Level, Strategy};
 use core::ffi::{c_char, c_int, c_void};
 
@@ -90,7 +91,9 @@ pub unsafe extern "C" fn pglzx_compress(
     length_or_failure(|| {
         // SAFETY: the module's contract.
         let (src, dst) = unsafe { (args::input(src, slen)?, args::output(dst, slen)?) };
-        Some(compressor(strategy, level)?.compress_into_uninit(src, dst).ok()?.len())
+        let stream =
+            compressor(strategy, level)?.compress_on(VectorBackend::detect(), src, dst, None);
+        Some(stream.ok()?.len())
     })
 }
 
@@ -113,7 +116,7 @@ pub unsafe extern "C" fn pglzx_decompress(
         // SAFETY: the module's contract.
         let (src, dst) = unsafe { (args::input(src, slen)?, args::output(dst, rawsize)?) };
         let decompressor = Decompressor::new().partial(!check_complete);
-        Some(decompressor.decompress_into_uninit(src, dst).ok()?.len())
+        Some(decompressor.decompress_on(VectorBackend::detect(), src, dst).ok()?.len())
     })
 }
 
@@ -155,6 +158,7 @@ pub unsafe extern "C" fn pglzx_compress_with_workspace(
             let workspace = args::workspace(workspace, workspace_size);
             (args::input(src, slen)?, args::output(dst, slen)?, workspace)
         };
-        Some(compressor(strategy, level)?.compress_with_workspace(src, dst, workspace).ok()?.len())
+        let compressor = compressor(strategy, level)?;
+        Some(compressor.compress_on(VectorBackend::detect(), src, dst, Some(workspace)).ok()?.len())
     })
 }

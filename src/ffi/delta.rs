@@ -2,6 +2,7 @@
 
 use super::args::{self, length_or_failure};
 use crate::delta::{self, Decoder, Encoder};
+use crate::simd::VectorBackend;
 use core::ffi::c_char;
 
 /// The longest base and the longest target of a delta.
@@ -109,7 +110,8 @@ unsafe fn encode(
             let dst = args::output(dst, dst_cap)?;
             (args::input(base, base_len)?, args::input(target, target_len)?, dst)
         };
-        Some(Encoder::new().checked(checked).encode_into_uninit(base, target, dst).ok()?.len())
+        let encoder = Encoder::new().checked(checked);
+        Some(encoder.encode_on(VectorBackend::detect(), base, target, dst).ok()?.len())
     })
 }
 

@@ -2,7 +2,8 @@
 
 use super::args::{self, length_or_failure};
 use super::codec::{compressor, pglzx_strategy};
-use crate::page::{self, Hole, Image, Page};
+use crate::page::{self, Hole, Image};
+use crate::simd::VectorBackend;
 use core::ffi::{c_char, c_int, c_void};
 use core::{mem::MaybeUninit, ptr};
 
@@ -36,6 +37,7 @@ impl From<pglzx_hole> for Hole {
 /// Pass `standard` only if the bytes from pd_lower to pd_upper are unused (REGBUF_STANDARD). They
 /// are then cut out, provided that 24 <= pd_lower < pd_upper <= page_size. Visibility-map and
 /// free-space-map pages have such a header and live data in between: pass false when in doubt.
+/// A hole is never read, so it may be uninitialised.
 ///
 /// Returns the image's length, and sets `*hole` and `*compressed`: store all three. The image is
 /// compressed if the strategy accepts it and it is then smaller, counting two bytes for a hole's
@@ -111,11 +113,8 @@ pub unsafe extern "C" fn pglzx_pages_compress(
     workspace: *mut c_void,
     workspace_size: usize,
 ) -> i32 {
-    let read = |page: &pglzx_page| {
-        // SAFETY: the module's contract.
-        let bytes = unsafe { args::input(page.data, page_size) }?;
-        if page.standard { Page::standard(bytes) } else { Page::opaque(bytes) }.ok()
-    };
+    // SAFETY: the module's contract.
+    let read = |page: &pglzx_page| unsafe { args::page(page.data, page_size, page.standard) };
     length_or_failure(|| {
         // SAFETY: the module's contract.
         let (dst, pages, holes, compressed, workspace) = unsafe {
@@ -133,7 +132,16 @@ pub unsafe extern "C" fn pglzx_pages_compress(
         }
         let (count, page_size) = (pages.len(), page_size.try_into().ok()?);
         let (compressor, pages) = (compressor(strategy, level)?, pages.iter().filter_map(read));
-        let image = page::pack(&compressor, pages, count, page_size, dst, workspace).ok()?;
+        let image = page::pack(
+            &compressor,
+            VectorBackend::detect(),
+            pages,
+            count,
+            page_size,
+            dst,
+            workspace,
+        )
+        .ok()?;
         compressed.write(image.compressed);
         Some(image.bytes.len())
     })

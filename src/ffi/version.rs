@@ -1,7 +1,7 @@
 //! What the library says of itself.
 
-use crate::Backend;
-use core::ffi::{CStr, c_char};
+use crate::simd::VectorBackend;
+use core::ffi::c_char;
 
 /// The library's version, such as "0.1.0". The string is static.
 #[unsafe(no_mangle)]
@@ -22,13 +22,7 @@ pub extern "C" fn pglzx_version_number() -> i32 {
 /// The vector instructions in use on this CPU: "avx2", "neon" or "portable". The string is static.
 #[unsafe(no_mangle)]
 pub extern "C" fn pglzx_backend() -> *const c_char {
-    backend_name(Backend::detect()).as_ptr()
-}
-
-fn backend_name(backend: Backend) -> &'static CStr {
-    let names = [c"avx2", c"neon", c"portable", c"reference"];
-    let same = |name: &&CStr| name.to_bytes() == backend.name().as_bytes();
-    names.into_iter().find(same).unwrap_or(c"unknown")
+    VectorBackend::detect().name().as_ptr()
 }
 
 const fn number(digits: &str) -> i32 {
@@ -41,11 +35,12 @@ const fn number(digits: &str) -> i32 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use core::ffi::CStr;
 
     #[test]
-    fn every_backend_has_its_name_in_c() {
-        for backend in Backend::available() {
-            assert_eq!(backend_name(backend).to_str(), Ok(backend.name()));
-        }
+    fn c_names_the_backend_that_rust_does() {
+        // SAFETY: the result is a static C string.
+        let name = unsafe { CStr::from_ptr(pglzx_backend()) };
+        assert_eq!(name.to_str(), Ok(crate::Backend::detect().name()));
     }
 }

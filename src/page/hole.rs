@@ -6,7 +6,7 @@ use core::fmt;
 /// Where `pd_lower` and `pd_upper` lie in a page's header, in the machine's byte order.
 const BOUNDS_AT: usize = 12;
 /// PostgreSQL's `SizeOfPageHeaderData`.
-const HEADER_SIZE: u16 = 24;
+pub(crate) const HEADER_SIZE: usize = 24;
 
 /// The unused middle of a page, which is left out of its image and comes back as zeros.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -20,6 +20,18 @@ pub struct Hole {
 impl Hole {
     /// No hole: the image holds the whole page.
     pub const NONE: Hole = Hole { offset: 0, len: 0 };
+
+    /// The hole of a standard page of `page_size` bytes that starts with `header`.
+    #[inline]
+    pub(crate) fn of_standard(header: &[u8], page_size: usize) -> Self {
+        let Some(&[l0, l1, u0, u1]) = header.get(BOUNDS_AT..BOUNDS_AT + 4) else {
+            return Self::NONE;
+        };
+        let (lower, upper) = (u16::from_ne_bytes([l0, l1]), u16::from_ne_bytes([u0, u1]));
+        let is_sane =
+            HEADER_SIZE <= lower.into() && lower < upper && usize::from(upper) <= page_size;
+        if is_sane { Self { offset: lower, len: upper - lower } } else { Self::NONE }
+    }
 
     /// Whether a page of `page_size` bytes can have this hole.
     #[inline]
@@ -45,15 +57,20 @@ impl<'a> Page<'a> {
     /// and live data in between, which this would lose: use [`Page::opaque`] when in doubt.
     #[inline]
     pub fn standard(bytes: &'a [u8]) -> Result<Self, PageError> {
-        let whole = Self::opaque(bytes)?;
-        Ok(Self::around_hole(bytes).unwrap_or(whole))
+        let (whole, hole) = (Self::opaque(bytes)?, Hole::of_standard(bytes, bytes.len()));
+        let Some((before, rest)) = bytes.split_at_checked(hole.offset.into()) else {
+            return Ok(whole);
+        };
+        Ok(rest
+            .get(hole.len.into()..)
+            .map_or(whole, |after| Self::from_sides(before, hole.len, after)))
     }
 
     /// A page of which every byte is kept, whatever its header says.
     #[inline]
     pub fn opaque(bytes: &'a [u8]) -> Result<Self, PageError> {
         check_page_size(bytes.len())?;
-        Ok(Self { before: bytes, hole: Hole::NONE, after: &[] })
+        Ok(Self::from_sides(&[], 0, bytes))
     }
 
     /// What the image leaves out. Restoring the page needs it.
@@ -62,21 +79,14 @@ impl<'a> Page<'a> {
         self.hole
     }
 
+    /// The page that has `hole_len` unused bytes between `before` and `after`. Without a hole, all
+    /// of it is in `after`.
     #[inline]
-    fn around_hole(bytes: &'a [u8]) -> Option<Self> {
-        let [l0, l1, u0, u1] = *bytes.get(BOUNDS_AT..)?.first_chunk()?;
-        let (lower, upper) = (u16::from_ne_bytes([l0, l1]), u16::from_ne_bytes([u0, u1]));
-        if lower < HEADER_SIZE || upper <= lower {
-            return None;
-        }
-        Some(Self {
-            before: bytes.get(..lower.into())?,
-            hole: Hole { offset: lower, len: upper - lower },
-            after: bytes.get(upper.into()..)?,
-        })
+    pub(crate) fn from_sides(before: &'a [u8], hole_len: u16, after: &'a [u8]) -> Self {
+        Self { before, hole: Hole { offset: before.len() as u16, len: hole_len }, after }
     }
 
-    /// The bytes on each side of the hole. With no hole the first is the whole page.
+    /// The bytes on each side of the hole. With no hole the second is the whole page.
     #[inline]
     pub(super) fn sides(&self) -> [&'a [u8]; 2] {
         [self.before, self.after]

@@ -37,7 +37,7 @@ pub use hole::{Hole, Page};
 pub use pack::{compress, compress_many, workspace_size};
 pub use unpack::{restore, restore_many};
 #[cfg(feature = "ffi")]
-pub(crate) use {pack::pack, unpack::unpack};
+pub(crate) use {hole::HEADER_SIZE, pack::pack, unpack::unpack};
 
 /// One page or several, without their holes. Store both fields, and the [`Hole`] of each page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,6 +2,7 @@
 
 use super::{Hole, Image, Page, PageError, total_size};
 use crate::buffer::{as_uninit, written};
+use crate::simd::Dispatch;
 use crate::{CompressError, Compressor};
 use core::{mem::MaybeUninit, ptr};
 
@@ -60,7 +61,15 @@ pub fn compress_many<'a>(
     }
     // SAFETY: only the pages' bytes and the emitter's are written to it.
     let dst = unsafe { as_uninit(dst) };
-    pack(compressor, pages.iter().copied(), pages.len(), page_size, dst, workspace)
+    pack(
+        compressor,
+        compressor.chosen_backend(),
+        pages.iter().copied(),
+        pages.len(),
+        page_size,
+        dst,
+        workspace,
+    )
 }
 
 /// The working memory that [`compress_many`] needs for up to `count` pages of `page_size` bytes.
@@ -87,6 +96,7 @@ fn room_to_join(total: usize) -> usize {
 #[inline]
 pub(crate) fn pack<'a, 'p>(
     compressor: &Compressor,
+    backend: impl Dispatch,
     pages: impl Iterator<Item = Page<'p>> + Clone,
     count: usize,
     page_size: usize,
@@ -106,11 +116,11 @@ pub(crate) fn pack<'a, 'p>(
     let mut stack = [const { MaybeUninit::uninit() }; STACK_PAGE];
     let holes = pages.clone().filter(|page| page.hole() != Hole::NONE).count();
     let raw = match pages.clone().next() {
-        Some(page) if count == 1 && holes == 0 => page.sides()[0],
+        Some(page) if count == 1 && holes == 0 => page.sides()[1],
         _ => join(pages.clone(), if room.is_empty() { &mut stack } else { room }),
     };
 
-    match compressor.compress_with_workspace(raw, dst, workspace).map(|stream| stream.len()) {
+    match compressor.compress_on(backend, raw, dst, Some(workspace)).map(|stream| stream.len()) {
         Ok(len) if len + holes * HOLE_LEN_COST < raw.len() => {
             // SAFETY: the compressor has just written `len` bytes to `dst`.
             Ok(Image { bytes: unsafe { written(dst, len) }, compressed: true })

@@ -3,6 +3,7 @@
 use super::{Hole, Image, PageError, total_size};
 use crate::Decompressor;
 use crate::buffer::as_uninit;
+use crate::simd::VectorBackend;
 use core::{mem::MaybeUninit, ptr};
 
 /// Restores one page, with its hole zeroed. The length of `page` is the page size.
@@ -42,7 +43,8 @@ pub(crate) fn unpack<H: Copy + Into<Hole>>(
 
     let joined = pages.get_mut(..kept).ok_or(PageError::UnevenPages)?;
     if image.compressed {
-        let decoded = Decompressor::new().decompress_into_uninit(image.bytes, joined);
+        let decoded =
+            Decompressor::new().decompress_on(VectorBackend::detect(), image.bytes, joined);
         decoded.map_err(PageError::Corrupt)?;
     } else if image.bytes.len() == kept {
         // SAFETY: both hold `kept` bytes, and `joined` is borrowed mutably, so the two are apart.

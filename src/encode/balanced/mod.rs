@@ -6,18 +6,18 @@
 //! which often swallows the match before it. The rare input on which that is not enough goes to
 //! level `stock`.
 
+mod parse;
 mod pending;
 mod search;
 
-use super::Job;
-use super::emit::{Emitter, Refused, Stage};
-use super::links::{self, Technique};
-use crate::Backend;
-use crate::format::{MAX_MATCH, MAX_OFFSET, MIN_MATCH};
-use crate::simd::{BLOCK, Kernel, Simd};
+use super::emit::{Emitter, Stage};
+use super::{Job, Stop, links};
+use crate::format::{MAX_OFFSET, MIN_MATCH};
+use crate::simd::{Kernel, Simd};
 use core::mem::MaybeUninit;
-use pending::{Pending, reach_back};
-use search::{Search, longest};
+use parse::Parser;
+use pending::Pending;
+use search::Search;
 
 /// Positions that are linked, and then parsed, together.
 const STRETCH: usize = 1024;
@@ -27,24 +27,6 @@ const RING: usize = (MAX_OFFSET + STRETCH).next_power_of_two();
 const PROBE: usize = 4 * STRETCH;
 
 type Links<'a> = links::Links<'a, MIN_MATCH, STRETCH, RING>;
-
-pub(super) fn compress(
-    backend: Backend,
-    job: Job<'_>,
-    technique: impl Technique,
-) -> Result<usize, Refused> {
-    let Job { src, out, limits } = job;
-    match backend.run(Balanced(Job { src, out: &mut *out, limits }, technique))? {
-        Outcome::Written(len) => Ok(len),
-        Outcome::NeedsDepth => super::stock::compress_signed(backend, Job { src, out, limits }),
-    }
-}
-
-enum Outcome {
-    Written(usize),
-    /// See [`needs_depth`]. Level `stock` takes the input from its start.
-    NeedsDepth,
-}
 
 /// Whether a stretch of `src` with `unlinked` new keys, which took `output` bytes, is of the kind
 /// on which only a deep search reaches PostgreSQL's size: a few symbols or words in random order,
@@ -60,118 +42,53 @@ fn needs_depth(src: &[u8], unlinked: usize, output: usize) -> bool {
     has_short_matches && has_few_new_keys && !src.iter().take(STRETCH).any(|&byte| byte == 0)
 }
 
-struct Balanced<'a, T>(Job<'a>, T);
+pub(super) struct Balanced<'a>(pub Job<'a>);
 
-impl<T: Technique> Kernel for Balanced<'_, T> {
-    type Output = Result<Outcome, Refused>;
+impl Kernel for Balanced<'_> {
+    type Output = Result<usize, Stop>;
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let Balanced(Job { src, out, limits }, technique) = self;
-        let (hasher, simd) = (technique.hasher(simd), technique.comparer(simd));
+        let table_bits = self.0.table_bits;
+        let (src, out, limits) = self.0.into_parts();
         let (mut memory, mut stage) = (MaybeUninit::uninit(), Stage::uninit());
-        let mut links = Links::new(&mut memory, src, technique);
+        let mut links = Links::new(&mut memory, src, table_bits);
         let mut emitter = Emitter::new(&mut stage, out);
-        let mut at = links.first_match(hasher, limits.first_match_before)?;
+        let mut at = links.first_match(simd, limits.first_match_before)?;
         let mut search = Search::new(src, &limits);
         let mut pending = Pending::before(at);
         let mut len = 0;
         loop {
+            let mut parser = Parser {
+                simd,
+                src,
+                links: &links,
+                search: &mut search,
+                pending: &mut pending,
+                emitter: &mut emitter,
+            };
             // SAFETY: `at` has a link or is past the stretch, no stretch is left out, and `pending`
             // is the placeholder for `at` or a match that ends by it.
-            unsafe { parse(simd, &links, &mut search, &mut pending, &mut emitter, at)? };
+            unsafe { parser.parse_stretch(at)? };
 
             if links.end() <= PROBE && links.end().is_multiple_of(STRETCH) {
-                let before = core::mem::replace(&mut len, emitter.len_with(0)?);
+                let before = core::mem::replace(&mut len, emitter.checked_len_after(0)?);
                 if needs_depth(src, links.unlinked(), len.saturating_sub(before)) {
-                    return Ok(Outcome::NeedsDepth);
+                    return Err(Stop::HandOver);
                 }
             }
             if links.end() == src.len() {
                 // SAFETY: the first match has replaced the placeholder.
-                return unsafe { pending.finish(emitter, src) }.map(Outcome::Written);
+                return Ok(unsafe { pending.finish(emitter, src) }?);
             }
             // Three-byte matches alone, as in a run of integers, would not get PostgreSQL past
             // `first_success_by`, and save too little to be worth reading on for.
             if search.lengths_seen <= MIN_MATCH && links.end() >= limits.first_match_before {
-                return Err(Refused);
+                return Err(Stop::Refused);
             }
             // SAFETY: the stretch ends before the input does.
-            unsafe { links.link(hasher, links.end()) };
+            unsafe { links.link_stretch(simd, links.end()) };
             at = links.next(pending.end);
-        }
-    }
-}
-
-/// Finds every match that starts in the linked stretch from `at` on, and passes it to `pending`.
-///
-/// # Safety
-///
-/// `at` has a link or is past the stretch, all input before the stretch was linked, and a match at
-/// `at` may replace `pending`.
-#[inline(always)]
-unsafe fn parse<S: Simd>(
-    simd: S,
-    links: &Links<'_>,
-    search: &mut Search<'_>,
-    pending: &mut Pending,
-    emitter: &mut Emitter<'_>,
-    mut at: usize,
-) -> Result<(), Refused> {
-    let src = search.src;
-    let roomy_end = links.end().min(src.len().saturating_sub(BLOCK - 1));
-    // Below this length one block tells a match's length, and no match is good enough to end the
-    // search.
-    let plain = search.good[1].clamp(MIN_MATCH, BLOCK);
-    // SAFETY: `at` stays a linked position, so each candidate is 1 to `at`. Below `roomy_end` a
-    // block is readable at `at`, and so at every earlier position.
-    unsafe {
-        loop {
-            // The common case, in a loop with no call in it.
-            while at < roomy_end && emitter.takes_short(pending.at - pending.from) {
-                let ahead = links.ahead(at);
-                let candidates = search.candidates(links, at);
-                let lens = search.first_blocks(simd, at, candidates);
-                let mut best = longest(candidates, lens);
-                let (next, most) = if best.len.wrapping_sub(MIN_MATCH) < plain - MIN_MATCH {
-                    (links.next_after(ahead, at, best.len), BLOCK)
-                } else {
-                    let Some(lens) = search.extend(simd, at, candidates, lens) else { break };
-                    best = search.first_good(candidates, lens);
-                    if best.len < MIN_MATCH {
-                        at = links.next(at + 1);
-                        continue;
-                    }
-                    (links.next(at + best.len), BLOCK.min(MAX_MATCH - best.len))
-                };
-                search.lengths_seen |= best.len;
-                let earliest = at - reach_back(simd, src, at, best.offset, most);
-                let (keep, old) = pending.replace(earliest, at + best.len, best.offset);
-                emitter.short_sequence_if(
-                    keep,
-                    src.as_ptr().add(old.from),
-                    old.at - old.from,
-                    old.as_match(),
-                );
-                at = next;
-            }
-            if at >= links.end() {
-                return Ok(());
-            }
-
-            let best = search.walk(simd, links, at);
-            if best.len < MIN_MATCH {
-                at = links.next(at + 1);
-                continue;
-            }
-            search.lengths_seen |= best.len;
-            let most = BLOCK.min(MAX_MATCH - best.len);
-            let is_roomy = at + BLOCK <= src.len();
-            let back = if is_roomy { reach_back(simd, src, at, best.offset, most) } else { 0 };
-            if let (true, old) = pending.replace(at - back, at + best.len, best.offset) {
-                emitter.sequence(src, old.from, old.at, old.as_match())?;
-            }
-            at = links.next(at + best.len);
         }
     }
 }

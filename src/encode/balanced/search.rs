@@ -1,6 +1,7 @@
 //! The forward, greedy half of the parse: the best of a few candidates at one position.
 
 use super::Links;
+use crate::encode::compare::match_len;
 use crate::encode::emit::Match;
 use crate::format::{MAX_MATCH, MAX_OFFSET, MIN_MATCH};
 use crate::simd::{BLOCK, Simd};
@@ -17,11 +18,11 @@ pub(super) type Candidates = [usize; 3];
 
 /// What the search keeps from one position to the next.
 pub(super) struct Search<'a> {
-    pub src: &'a [u8],
+    src: &'a [u8],
     /// Where the last search with each hash of six bytes was made.
     starts: [u32; 1 << STARTS_BITS],
     /// The strategy's length that ends the search after the first candidate, and after the second.
-    pub good: [usize; 2],
+    good: [usize; 2],
     good_drop: usize,
     /// The lengths of all matches so far, ORed together.
     pub lengths_seen: usize,
@@ -40,7 +41,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The best match among the last [`DEPTH`] positions with the key at `at`, anywhere in the input.
+    /// The best match among the last [`DEPTH`] positions with the key at `at`, anywhere in the
+    /// input.
     ///
     /// # Safety
     ///
@@ -56,7 +58,7 @@ impl<'a> Search<'a> {
                 break;
             }
             // SAFETY: as above.
-            let len = unsafe { simd.match_len(self.src, at, offset) };
+            let len = unsafe { match_len(simd, self.src, at, offset) };
             best = select_unpredictable(len > best.len, Match { offset, len }, best);
             if best.len >= good {
                 break;
@@ -70,7 +72,8 @@ impl<'a> Search<'a> {
     ///
     /// # Safety
     ///
-    /// As for [`Self::walk`], a block is readable at `src[at]`, and `at` is past every earlier search.
+    /// As for [`Self::walk`], a block is readable at `src[at]`, and `at` is past every earlier
+    /// search.
     #[inline(always)]
     pub unsafe fn candidates(&mut self, links: &Links<'_>, at: usize) -> Candidates {
         // Shifted, so that the last two of the eight bytes fall out of the product.
@@ -106,9 +109,16 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// Whether `len`, the longest of [`Self::first_blocks`], is the result: it is a match, it ends
+    /// within the block, and no candidate was good enough to end the search before the last.
+    #[inline(always)]
+    pub fn is_settled(&self, len: usize) -> bool {
+        len.wrapping_sub(MIN_MATCH) < self.good[1].clamp(MIN_MATCH, BLOCK) - MIN_MATCH
+    }
+
     /// The candidates' whole lengths, from their `lens` within the first block. They are extended
-    /// side by side, so that there is one loop exit to mispredict and not three. `None` if that runs
-    /// into the end of the input.
+    /// side by side, so that there is one loop exit to mispredict and not three. `None` if that
+    /// runs into the end of the input.
     ///
     /// # Safety
     ///
@@ -143,7 +153,7 @@ impl<'a> Search<'a> {
     #[inline(always)]
     pub fn first_good(&self, candidates: Candidates, lens: [usize; 3]) -> Match {
         let [a, b, c] = [lens[0].min(MAX_MATCH), lens[1].min(MAX_MATCH), lens[2].min(MAX_MATCH)];
-        // A false link is no match, however low the bar has dropped.
+        // `good[1]` can be below a match's least length, and a collision must not end the search.
         let b = select_unpredictable(a >= self.good[0], 0, b);
         let c = select_unpredictable(a.max(b) >= self.good[1].max(MIN_MATCH), 0, c);
         longest(candidates, [a, b, c])

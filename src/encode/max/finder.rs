@@ -1,12 +1,13 @@
 //! Finds the repeat that reaches furthest back from a byte.
 //!
-//! Candidates come from a chain on the three bytes that end with that byte. It has just broken a
-//! match, so they tend to be rare ones, even beside a run.
+//! Candidates come from a chain on the three bytes that end with that byte. The search runs only
+//! where a match has just broken off, so those three bytes tend to be rare, even beside a run.
 
 use super::Repeat;
-use super::sieve::{Rows, Sieve, Sift};
+use super::sieve::{Bitmaps, Sieve};
+use crate::encode::compare::{match_len, match_len_backwards};
 use crate::format::{MAX_MATCH, MAX_OFFSET, MIN_MATCH};
-use crate::simd::{BLOCK, Simd};
+use crate::simd::{BLOCK, Simd, outlined};
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
@@ -22,15 +23,16 @@ const BIAS: usize = MAX_LINKS;
 const LONG_CHAIN: usize = 64;
 /// The rest of a chain is estimated each time that this many candidates have been tried.
 const SAMPLE: usize = 16;
-/// Of the block that measures a candidate, the bytes that lie after the one searched for.
-const AHEAD: usize = 8;
-const BEHIND: usize = BLOCK - AHEAD;
+/// A candidate is compared in one block, of which this many bytes follow the one searched for.
+const BYTES_AHEAD: usize = 8;
+const BYTES_BEHIND: usize = BLOCK - BYTES_AHEAD;
 
-/// A candidate's merit: how far back it agrees, then how far ahead, then its offset.
+/// How good a candidate is, in one word: how far back it agrees, then how far ahead, then its
+/// offset.
 #[derive(Clone, Copy)]
-struct Merit(usize);
+struct Rank(usize);
 
-impl Merit {
+impl Rank {
     #[inline(always)]
     fn or(self, back: usize, ahead: usize, offset: usize) -> Self {
         Self(self.0.max(back << 21 | ahead << 12 | offset))
@@ -70,15 +72,24 @@ impl<'a> Finder<'a> {
         src: &'a [u8],
         heads: &'a mut [u32],
         links: &'a mut [u32],
-        rows: Option<&'a mut MaybeUninit<Rows>>,
+        bitmaps: Option<&'a mut MaybeUninit<Bitmaps>>,
     ) -> Self {
-        Self { src, heads, links, linked: MIN_MATCH - 1, sieve: rows.map(Sieve::new) }
+        Self { src, heads, links, linked: MIN_MATCH - 1, sieve: bitmaps.map(Sieve::new) }
     }
 
     /// The repeat within `bounds` that covers `at` and starts earliest, or a whole tag before.
-    /// `None` if no match ends with that byte. `at` rises from call to call.
+    /// `None` if no match ends with that byte.
+    ///
+    /// # Safety
+    ///
+    /// `bounds.start <= at`, and `at` rises from call to call, so that its link is in the ring.
     #[inline(always)]
-    pub fn find<S: Simd>(&mut self, simd: S, at: usize, bounds: Range<usize>) -> Option<Repeat> {
+    pub unsafe fn find<S: Simd>(
+        &mut self,
+        simd: S,
+        at: usize,
+        bounds: Range<usize>,
+    ) -> Option<Repeat> {
         let limit = MAX_MATCH.min(at + 1 - bounds.start);
         if limit < MIN_MATCH || at >= self.src.len() {
             return None;
@@ -95,7 +106,7 @@ impl<'a> Finder<'a> {
         let mut end = at + 1;
         while end < src.len() {
             // SAFETY: the candidate is an earlier position.
-            let more = unsafe { simd.match_len(src, end, offset) };
+            let more = unsafe { match_len(simd, src, end, offset) };
             end += more;
             if more < MAX_MATCH {
                 break;
@@ -110,44 +121,44 @@ impl<'a> Finder<'a> {
     ///
     /// `at` is in the input.
     #[inline(always)]
-    unsafe fn best<S: Simd>(&mut self, simd: S, at: usize, limit: usize) -> Merit {
-        let (src, mut best, mut seen) = (self.src, Merit(0), 0);
+    unsafe fn best<S: Simd>(&mut self, simd: S, at: usize, limit: usize) -> Rank {
+        let (src, mut best, mut seen) = (self.src, Rank(0), 0);
         // The offsets at which one block covers the bytes on both sides.
-        let roomy = if at + AHEAD < src.len() {
-            MAX_OFFSET.min((at + 1).saturating_sub(BEHIND))
+        let in_one_block = if at + BYTES_AHEAD < src.len() {
+            MAX_OFFSET.min((at + 1).saturating_sub(BYTES_BEHIND))
         } else {
             0
         };
-        let mut entry = self.link(at);
-        // SAFETY: a link in reach is an earlier position, as are the sieve's offsets.
-        unsafe {
-            while at + BIAS - entry <= roomy {
-                best = glance(simd, src, at, at + BIAS - entry, best);
-                (entry, seen) = (self.link(entry), seen + 1);
-                if seen % SAMPLE == 0
-                    && let offset @ ..=MAX_OFFSET = at + BIAS - entry
-                    && seen * (at.min(MAX_OFFSET) - offset) > LONG_CHAIN * offset
-                    && let Some(sieve) = &mut self.sieve
-                {
-                    for offset in simd.run(Sift { sieve, src, at, limit }) {
-                        if (1..=at).contains(&offset) {
-                            best = measure(simd, src, at, offset, best);
-                        }
+        let mut entry = self.previous(at);
+        while at + BIAS - entry <= in_one_block {
+            // SAFETY: the offset is one of those.
+            best = unsafe { measure_in_block(simd, src, at, at + BIAS - entry, best) };
+            (entry, seen) = (self.previous(entry), seen + 1);
+            if seen % SAMPLE == 0
+                && is_long_chain(at, at + BIAS - entry, seen)
+                && let Some(sieve) = &mut self.sieve
+            {
+                for offset in outlined!(simd, move sieve.best_offsets(simd, src, at, limit)) {
+                    if (1..=at).contains(&offset) {
+                        // SAFETY: checked just above, and the caller's promise.
+                        best = unsafe { measure(simd, src, at, offset, best) };
                     }
-                    return best;
                 }
+                return best;
             }
-            while at + BIAS - entry <= MAX_OFFSET {
-                best = measure(simd, src, at, at + BIAS - entry, best);
-                entry = self.link(entry);
-            }
+        }
+        while at + BIAS - entry <= MAX_OFFSET {
+            // SAFETY: an entry in reach is an earlier position.
+            best = unsafe { measure(simd, src, at, at + BIAS - entry, best) };
+            entry = self.previous(entry);
         }
         best
     }
 
-    /// The entry before a position's, or an entry's: the bias is a whole turn of the ring.
+    /// The entry before `position` in its bucket. An entry will do for a position, since the two
+    /// differ by whole turns of the ring.
     #[inline(always)]
-    fn link(&self, position: usize) -> usize {
+    fn previous(&self, position: usize) -> usize {
         // SAFETY: the length is a power of two.
         unsafe { *self.links.get_unchecked(position & (self.links.len() - 1)) as usize }
     }
@@ -174,21 +185,34 @@ impl<'a> Finder<'a> {
     }
 }
 
+/// Whether a chain that had `seen` candidates within `offset` of `at` is likely to have too many
+/// more.
+#[inline(always)]
+fn is_long_chain(at: usize, offset: usize, seen: usize) -> bool {
+    offset <= MAX_OFFSET && seen * (at.min(MAX_OFFSET) - offset) > LONG_CHAIN * offset
+}
+
 /// As [`measure`], but mostly in one comparison. How far ahead a candidate agrees only breaks ties,
 /// which saves searches, so a few bytes of that will do.
 ///
 /// # Safety
 ///
-/// `offset + BEHIND <= at + 1` and `at + AHEAD < src.len()`.
+/// `offset + BYTES_BEHIND <= at + 1` and `at + BYTES_AHEAD < src.len()`.
 #[inline(always)]
-unsafe fn glance<S: Simd>(simd: S, src: &[u8], at: usize, offset: usize, best: Merit) -> Merit {
+unsafe fn measure_in_block<S: Simd>(
+    simd: S,
+    src: &[u8],
+    at: usize,
+    offset: usize,
+    best: Rank,
+) -> Rank {
     // SAFETY: the caller's promise.
     unsafe {
-        let here = src.as_ptr().add(at + 1 - BEHIND);
+        let here = src.as_ptr().add(at + 1 - BYTES_BEHIND);
         let equal = simd.equal_mask(here, here.sub(offset));
-        match (equal << AHEAD).leading_ones() as usize {
-            BEHIND => measure(simd, src, at, offset, best),
-            back => best.or(back, (equal >> BEHIND).trailing_ones() as usize, offset),
+        match (equal << BYTES_AHEAD).leading_ones() as usize {
+            BYTES_BEHIND => measure(simd, src, at, offset, best),
+            back => best.or(back, (equal >> BYTES_BEHIND).trailing_ones() as usize, offset),
         }
     }
 }
@@ -199,28 +223,13 @@ unsafe fn glance<S: Simd>(simd: S, src: &[u8], at: usize, offset: usize, best: M
 ///
 /// `offset <= at < src.len()`.
 #[inline(always)]
-unsafe fn measure<S: Simd>(simd: S, src: &[u8], at: usize, offset: usize, best: Merit) -> Merit {
-    // The bytes that there are up to the candidate's, and that one.
-    let room = at + 1 - offset;
-    // SAFETY: each read backwards is checked against `room`.
+unsafe fn measure<S: Simd>(simd: S, src: &[u8], at: usize, offset: usize, best: Rank) -> Rank {
+    // SAFETY: the caller's promise.
     unsafe {
-        let here = src.as_ptr().add(at + 1);
-        let there = here.sub(offset);
-        let (limit, mut back) = (room.min(MAX_MATCH), 0);
-        while back < limit && back + BLOCK <= room {
-            let equal = simd.equal_mask(here.sub(back + BLOCK), there.sub(back + BLOCK));
-            if equal != u32::MAX {
-                back += equal.leading_ones() as usize;
-                break;
-            }
-            back += BLOCK;
-        }
-        while back < limit && *here.sub(back + 1) == *there.sub(back + 1) {
-            back += 1;
-        }
+        let back = match_len_backwards(simd, src, at + 1, offset);
         if back < best.back() {
             return best;
         }
-        best.or(back.min(limit), simd.match_len(src, at + 1, offset), offset)
+        best.or(back, match_len(simd, src, at + 1, offset), offset)
     }
 }

@@ -14,8 +14,7 @@ mod workspace;
 
 use super::Job;
 use super::emit::{Emitter, Refused, Stage};
-use crate::Backend;
-use crate::format::MIN_MATCH;
+use crate::format::{MAX_MATCH, MIN_MATCH};
 use crate::simd::{Kernel, Simd};
 use core::mem::MaybeUninit;
 use core::ops::Range;
@@ -38,28 +37,27 @@ struct Repeat {
     offset: usize,
 }
 
-/// `workspace` holds [`workspace_size`] bytes or more.
-pub(super) fn compress(
-    backend: Backend,
-    job: Job<'_>,
-    workspace: &mut [MaybeUninit<u8>],
-) -> Result<usize, Refused> {
-    let workspace = Workspace::new(workspace, job.src.len()).ok_or(Refused)?;
-    backend.run(Max(job, workspace))
-}
+pub(super) struct Max<'a>(Job<'a>, Workspace<'a>);
 
-struct Max<'a>(Job<'a>, Workspace<'a>);
+impl<'a> Max<'a> {
+    /// `None` if `workspace` holds less than [`workspace_size`].
+    pub fn new(job: Job<'a>, workspace: &'a mut [MaybeUninit<u8>]) -> Option<Self> {
+        let workspace = Workspace::new(workspace, job.src().len())?;
+        Some(Self(job, workspace))
+    }
+}
 
 impl Kernel for Max<'_> {
     type Output = Result<usize, Refused>;
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let Self(Job { src, out, limits }, Workspace { heads, links, rows, steps }) = self;
+        let ((src, out, limits), Workspace { heads, links, bitmaps, steps }) =
+            (self.0.into_parts(), self.1);
         let mut stage = Stage::uninit();
         let mut emitter = Emitter::new(&mut stage, out);
         // SAFETY: the tables are the workspace's, as it made them.
-        let mut finder = unsafe { Finder::new(src, heads, links, rows) };
+        let mut finder = unsafe { Finder::new(src, heads, links, bitmaps) };
         let mut deadline = Some(limits.first_match_before);
         let (mut written, mut start) = (0, 0);
         while start < src.len() {
@@ -67,7 +65,10 @@ impl Kernel for Max<'_> {
             let mut path = Path::new(steps, segment.clone()).ok_or(Refused)?;
             explore(simd, &mut finder, &mut path, segment.clone(), &mut deadline)?;
             for (at, found) in path.matches() {
-                // SAFETY: the path's matches fit tags, and lie in order within the segment.
+                if found.len > MAX_MATCH || !(written..=src.len()).contains(&at) {
+                    return Err(Refused);
+                }
+                // SAFETY: checked just above, though every match of a path passes.
                 unsafe { emitter.sequence(src, written, at, found)? };
                 written = at + found.len;
             }
@@ -94,7 +95,8 @@ fn explore<S: Simd>(
         if deadline.is_some_and(|deadline| earliest >= deadline) {
             return Err(Refused);
         }
-        match finder.find(simd, at, earliest..segment.end) {
+        // SAFETY: each turn moves the path's end on, and `earliest` is never past it.
+        match unsafe { finder.find(simd, at, earliest..segment.end) } {
             Some(repeat) => {
                 if let Some(deadline) = deadline.take() {
                     path.begin(repeat, deadline);

@@ -1,9 +1,12 @@
 //! The shortest path through one segment, grown a byte at a time.
 //!
-//! A tag that ends at a position can start anywhere in a range, at one price. The cheapest start
-//! is always one of the range's first two. For a path cut short costs no more than the whole, with
-//! one exception: two bytes of a short tag take 18 bits as literals where the tag took 17, and then
-//! the next position has the tag itself. So each position weighs five ways in, and no more.
+//! The best path to a position ends with a literal, a short tag or a long tag. A tag costs the same
+//! wherever in its range it starts, so it should start where the path to there is cheapest.
+//!
+//! That is always one of the range's first two positions, because a path that is cut short costs no
+//! more than the whole. The one exception is a cut two bytes into a short tag: those take 18 bits
+//! as literals where the tag took 17, and then the next position has the tag itself. So each
+//! position compares five ways to reach it: a literal, and two starts for each kind of tag.
 
 use super::Repeat;
 use crate::encode::emit::Match;
@@ -12,9 +15,10 @@ use core::mem::MaybeUninit;
 use core::ops::Range;
 
 /// The latest nodes are kept, as far back as a tag reaches.
-const RING: usize = (MAX_MATCH + 1).next_power_of_two();
+const NODES: usize = (MAX_MATCH + 1).next_power_of_two();
 
-/// The bits up to a position, above that position. The lesser is the cheaper, or the earlier.
+/// A position in the low 32 bits, and in the high 32 the cost in bits of the best path to it. So
+/// the lesser of two nodes is the cheaper, or the earlier if they cost the same.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Node(u64);
 
@@ -24,7 +28,7 @@ const SHORT_BITS: u64 = 17;
 const LONG_BITS: u64 = 25;
 
 impl Node {
-    /// The way in from this node by an item of `bits` bits.
+    /// This node, with the cost of one more item of `bits` bits.
     #[inline(always)]
     fn plus(self, bits: u64) -> Self {
         Self(self.0 + (bits << 32))
@@ -51,11 +55,12 @@ pub(super) struct Path<'a> {
     /// offset, in 16 bits each. A literal has length 1, and any offset.
     steps: &'a mut [MaybeUninit<u32>],
     segment: Range<usize>,
-    nodes: [Node; RING],
+    nodes: [Node; NODES],
     /// The node at the path's end.
     last: Node,
     end: usize,
-    /// The positions that only a path with too late a first match would stop at.
+    /// The positions at which no tag may start, because the stream's first match would then come
+    /// after `first_success_by`.
     barred: Range<usize>,
 }
 
@@ -65,7 +70,7 @@ impl<'a> Path<'a> {
     pub fn new(steps: &'a mut [MaybeUninit<u32>], segment: Range<usize>) -> Option<Self> {
         let (steps, end) = (steps.get_mut(..segment.len())?, segment.start);
         let last = Node(0).at(end);
-        Some(Self { steps, segment, nodes: [last; RING], last, end, barred: 0..0 })
+        Some(Self { steps, segment, nodes: [last; NODES], last, end, barred: 0..0 })
     }
 
     /// The first position that the path does not cover.
@@ -90,7 +95,7 @@ impl<'a> Path<'a> {
         self.follow(Repeat { end: first.start + MIN_MATCH, ..first });
         self.barred = deadline..self.end;
         for position in self.barred.clone() {
-            self.nodes[position % RING] = self.last;
+            self.nodes[position % NODES] = self.last;
         }
     }
 
@@ -104,41 +109,42 @@ impl<'a> Path<'a> {
             }
         }
         if self.end < end && self.end + 1 == start + MIN_MATCH {
-            self.weigh(self.nodes[start % RING].plus(SHORT_BITS), offset);
+            self.advance_cheaply(self.nodes[start % NODES].plus(SHORT_BITS), offset);
         }
         let from_start = self.cheapest_from(start);
         while self.end < end.min(start + LONG_MATCH - 1) {
-            self.weigh(from_start.plus(SHORT_BITS), offset);
+            self.advance_cheaply(from_start.plus(SHORT_BITS), offset);
         }
         while self.end < end {
             let next = self.end + 1;
             let short = self.cheapest_from(next - (LONG_MATCH - 1)).plus(SHORT_BITS);
             let long = self.cheapest_from((next - start).saturating_sub(MAX_MATCH) + start);
-            self.weigh(short.cheaper(long.plus(LONG_BITS)), offset);
+            self.advance_cheaply(short.cheaper(long.plus(LONG_BITS)), offset);
         }
     }
 
-    /// The cheapest node from `position` on. Where the second is too near for its kind of tag, a
-    /// shorter kind is weighed too, and wins.
+    /// The cheapest node from `position` on, which is one of the first two. The second may be too
+    /// near for the caller's kind of tag, but then a cheaper kind from there is compared too.
     #[inline(always)]
     fn cheapest_from(&self, position: usize) -> Node {
-        self.nodes[position % RING].cheaper(self.nodes[(position + 1) % RING])
+        self.nodes[position % NODES].cheaper(self.nodes[(position + 1) % NODES])
     }
 
-    /// Covers a byte by a literal or by the way in through `tag`.
+    /// Covers a byte by a literal or by a tag, whichever is cheaper. `tag` has that tag's start,
+    /// and the cost of the path with it.
     #[inline(always)]
-    fn weigh(&mut self, tag: Node, offset: usize) {
+    fn advance_cheaply(&mut self, tag: Node, offset: usize) {
         self.advance(tag.cheaper(self.last.plus(LITERAL_BITS)), offset);
     }
 
     #[inline(always)]
-    fn advance(&mut self, way_in: Node, offset: usize) {
+    fn advance(&mut self, from: Node, offset: usize) {
         let next = self.end + 1;
         if let Some(step) = self.steps.get_mut(self.end - self.segment.start) {
-            step.write(((next - way_in.position()) << 16 | offset) as u32);
+            step.write(((next - from.position()) << 16 | offset) as u32);
         }
-        (self.end, self.last) = (next, way_in.at(next));
-        self.nodes[next % RING] = self.last;
+        (self.end, self.last) = (next, from.at(next));
+        self.nodes[next % NODES] = self.last;
     }
 
     /// The best path's matches in order, each with its position.

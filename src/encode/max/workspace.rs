@@ -2,7 +2,7 @@
 
 use super::SEGMENT;
 use super::finder::{MAX_BUCKETS, MAX_LINKS};
-use super::sieve::Rows;
+use super::sieve::Bitmaps;
 use core::mem::MaybeUninit;
 
 /// Input up to this size has no chain that is long enough to pay for the sieve.
@@ -13,7 +13,7 @@ pub(super) struct Workspace<'a> {
     pub heads: &'a mut [u32],
     /// A power of two of zeros: [`MAX_LINKS`], or no fewer than the input's bytes.
     pub links: &'a mut [u32],
-    pub rows: Option<&'a mut MaybeUninit<Rows>>,
+    pub bitmaps: Option<&'a mut MaybeUninit<Bitmaps>>,
     /// One for each byte of a segment.
     pub steps: &'a mut [MaybeUninit<u32>],
 }
@@ -22,7 +22,7 @@ pub(super) struct Workspace<'a> {
 struct Counts {
     heads: usize,
     links: usize,
-    rows: usize,
+    bitmaps: usize,
     steps: usize,
 }
 
@@ -35,7 +35,7 @@ impl Counts {
         Self {
             heads: min(4 * links, MAX_BUCKETS),
             links,
-            rows: (input_len > UNSIEVED) as usize,
+            bitmaps: (input_len > UNSIEVED) as usize,
             steps: min(input_len, SEGMENT),
         }
     }
@@ -44,8 +44,10 @@ impl Counts {
 /// The bytes that an input of `input_len` bytes needs, at any alignment. It never falls as
 /// `input_len` grows.
 pub(in crate::encode) const fn size(input_len: usize) -> usize {
-    let Counts { heads, links, rows, steps } = Counts::new(input_len);
-    align_of::<Rows>() + rows * size_of::<Rows>() + (heads + links + steps) * size_of::<u32>()
+    let Counts { heads, links, bitmaps, steps } = Counts::new(input_len);
+    align_of::<Bitmaps>()
+        + bitmaps * size_of::<Bitmaps>()
+        + (heads + links + steps) * size_of::<u32>()
 }
 
 const _: () = assert!(size(usize::MAX) < 16 << 20);
@@ -56,10 +58,10 @@ impl<'a> Workspace<'a> {
     pub fn new(mut bytes: &'a mut [MaybeUninit<u8>], input_len: usize) -> Option<Self> {
         let counts = Counts::new(input_len);
         // The most aligned part comes first, so that it alone needs padding.
-        let rows = take::<Rows>(&mut bytes, counts.rows)?.first_mut();
+        let bitmaps = take::<Bitmaps>(&mut bytes, counts.bitmaps)?.first_mut();
         let heads = zeroed(take(&mut bytes, counts.heads)?);
         let links = zeroed(take(&mut bytes, counts.links)?);
-        Some(Self { heads, links, rows, steps: take(&mut bytes, counts.steps)? })
+        Some(Self { heads, links, bitmaps, steps: take(&mut bytes, counts.steps)? })
     }
 }
 

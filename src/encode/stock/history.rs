@@ -5,8 +5,7 @@
 //! ends at the first one that is out of reach.
 
 use super::input::Input;
-use crate::simd::Simd;
-use crate::simd::stock_hash::{HASHED, LANES, RAMP, as_char};
+use crate::simd::{LANES, RAMP, STOCK_KEY, Simd, as_char};
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use core::ops::Range;
@@ -16,12 +15,12 @@ pub(super) const REACH: usize = 4095;
 
 /// The positions that are linked in one go. The default strategy gives up within the first.
 pub(super) const STRETCH: usize = 1024;
-/// The links that a slide keeps.
+/// When the slots run out, the table *slides*: it keeps this many links, and renumbers them.
 const KEPT: usize = REACH + 1;
-/// The links that a slide drops. A page is done before the first.
+/// The links that a slide drops. It is large enough that a page never needs one.
 const DROPPED: usize = 8192;
 const SLOTS: usize = KEPT + DROPPED;
-/// The fewest slots that [`Chains::with_candidates`] covers.
+/// The slots that [`Chains::with_candidates`] is sure to cover.
 pub(super) const LOOKAHEAD: isize = 57;
 const MAX_BUCKETS: usize = 8192;
 /// A link that is out of every position's reach. Its two bytes are equal, for `memset`.
@@ -47,8 +46,8 @@ pub(super) struct History<'a, const SIGNED: bool> {
     base: usize,
     /// The first position that is not linked.
     linked: usize,
-    /// The next stretch, less the slots that the parse has linked on its way. `0..0` until it is
-    /// hashed.
+    /// The slots of the next stretch that are hashed and not yet linked. The parse links some of
+    /// them while it waits for memory. `0..0` until that stretch is hashed.
     backlog: Range<usize>,
 }
 
@@ -75,8 +74,12 @@ impl<'a, const SIGNED: bool> History<'a, SIGNED> {
     }
 
     /// The links so far, and the backlog.
+    ///
+    /// # Safety
+    ///
+    /// The caller changes the backlog only by [`Chains::link_some`], on it or on a copy.
     #[inline(always)]
-    pub fn chains(&mut self) -> (Chains<'_>, &mut Range<usize>) {
+    pub unsafe fn chains(&mut self) -> (Chains<'_>, &mut Range<usize>) {
         (Chains(self.tables.as_mut_ptr(), PhantomData), &mut self.backlog)
     }
 
@@ -86,7 +89,7 @@ impl<'a, const SIGNED: bool> History<'a, SIGNED> {
     ///
     /// `input` is the one whose length made the history, and has positions that are not linked.
     #[inline(always)]
-    pub unsafe fn extend<S: Simd>(&mut self, simd: S, input: &Input<'_>) {
+    pub unsafe fn link_stretch<S: Simd>(&mut self, simd: S, input: &Input<'_>) {
         if self.linked - self.base == SLOTS {
             // SAFETY: an input this long has every bucket, and every link and flag is written.
             unsafe { self.tables.assume_init_mut() }.slide();
@@ -95,8 +98,8 @@ impl<'a, const SIGNED: bool> History<'a, SIGNED> {
         let slots = self.next_stretch(input);
         // SAFETY: the stretch is hashed, then linked, then flagged.
         unsafe {
-            self.prepare(simd, input);
-            self.link(simd);
+            self.hash_next(simd, input);
+            self.link_backlog(simd);
             self.flag(simd, slots.clone());
         }
         (self.linked, self.backlog) = (self.base + slots.end, 0..0);
@@ -108,7 +111,7 @@ impl<'a, const SIGNED: bool> History<'a, SIGNED> {
     ///
     /// `input` is the one whose length made the history.
     #[inline(always)]
-    pub unsafe fn prepare<S: Simd>(&mut self, simd: S, input: &Input<'_>) {
+    pub unsafe fn hash_next<S: Simd>(&mut self, simd: S, input: &Input<'_>) {
         let slots = self.next_stretch(input);
         if self.backlog.end == 0 && slots.start < slots.end && slots.end <= SLOTS {
             // SAFETY: the slots are a stretch, or the input's last part of one.
@@ -122,8 +125,8 @@ impl<'a, const SIGNED: bool> History<'a, SIGNED> {
         self.linked - self.base..input.bytes.len().min(self.linked + STRETCH) - self.base
     }
 
-    /// Puts each slot's bucket in its link. The last vector's spare lanes get some bucket too:
-    /// they come after every position, so they are on no position's chain.
+    /// Puts each slot's bucket where its link will be. Lanes past the input's end get a bucket too,
+    /// which is harmless: they come after every position, so they are on no position's chain.
     ///
     /// # Safety
     ///
@@ -141,7 +144,7 @@ impl<'a, const SIGNED: bool> History<'a, SIGNED> {
             }
             // Where fewer than four bytes are left, PostgreSQL hashes one.
             let window = input.bytes.get_unchecked(self.base..);
-            for slot in window.len().saturating_sub(HASHED - 1).max(slots.start)..slots.end {
+            for slot in window.len().saturating_sub(STOCK_KEY - 1).max(slots.start)..slots.end {
                 links.add(slot).write(as_char::<SIGNED>(*window.get_unchecked(slot)) & mask);
             }
         }
@@ -149,12 +152,12 @@ impl<'a, const SIGNED: bool> History<'a, SIGNED> {
 
     /// Links what is left of the backlog.
     #[inline(always)]
-    fn link<S: Simd>(&mut self, simd: S) {
-        let (chains, backlog) = self.chains();
-        let mut backlog = backlog.clone();
+    fn link_backlog<S: Simd>(&mut self, simd: S) {
+        let mut backlog = self.backlog.clone();
         // SAFETY: the backlog is hashed in whole vectors, and starts at one once it is aligned.
         unsafe {
-            if backlog.start % LANES != 0 {
+            let chains = self.chains().0;
+            if !backlog.start.is_multiple_of(LANES) {
                 chains.link_some(simd, &mut backlog);
             }
             for first in backlog.step_by(LANES) {
@@ -199,7 +202,7 @@ impl Chains<'_> {
     ///
     /// `slot` is linked.
     #[inline(always)]
-    pub unsafe fn link(self, slot: isize) -> isize {
+    pub unsafe fn previous(self, slot: isize) -> isize {
         // SAFETY: the caller's promise.
         unsafe { (&raw const (*self.0).links).cast::<i16>().offset(slot).read().into() }
     }
@@ -263,7 +266,7 @@ impl Chains<'_> {
             let links = (&raw mut (*self.0).links).cast::<i16>().add(first);
             let links = &mut *links.cast::<[i16; LANES]>();
             let (bucket, first) = (links[0], first as i16);
-            // Two lanes rule most vectors out, and more cheaply.
+            // Two single lanes rule most vectors out, and cost less than comparing all of them.
             if links[7] != bucket || links[15] != bucket || *links != [bucket; LANES] {
                 return false;
             }

@@ -3,6 +3,7 @@
 //! The input is taken a stretch at a time. The [`history`] links its positions, the [`parse`] runs
 //! a [`search`] at those that have a candidate, and the matches then go to the emitter.
 
+mod best;
 mod history;
 mod input;
 mod parse;
@@ -11,33 +12,22 @@ mod search;
 
 use super::Job;
 use super::emit::{Emitter, Refused, Stage};
-use crate::Backend;
 use crate::simd::{Kernel, Simd};
-use core::ffi::c_char;
 use core::mem::MaybeUninit;
 use history::History;
 use input::Input;
 use parse::Parse;
 use schedule::Schedule;
 
-/// PostgreSQL's stream on this platform. Its hash reads plain `char`, whose sign varies.
-pub(super) fn compress(backend: Backend, job: Job<'_>) -> Result<usize, Refused> {
-    backend.run(Stock::<{ c_char::MIN != 0 }>(job))
-}
-
-/// The stream that PostgreSQL writes where `char` is signed, on every platform.
-pub(super) fn compress_signed(backend: Backend, job: Job<'_>) -> Result<usize, Refused> {
-    backend.run(Stock::<true>(job))
-}
-
-struct Stock<'a, const SIGNED: bool>(Job<'a>);
+/// The stream that PostgreSQL writes where C's `char` is `SIGNED` or not.
+pub(super) struct Stock<'a, const SIGNED: bool>(pub Job<'a>);
 
 impl<const SIGNED: bool> Kernel for Stock<'_, SIGNED> {
     type Output = Result<usize, Refused>;
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let Job { src, out, limits } = self.0;
+        let (src, out, limits) = self.0.into_parts();
         let (mut tables, mut stage, mut spare) = (MaybeUninit::uninit(), Stage::uninit(), None);
         let matches = &mut [MaybeUninit::uninit(); _];
         let (input, schedule) = (&Input::new(src), Schedule::of(&limits, &mut spare));
@@ -52,16 +42,18 @@ impl<const SIGNED: bool> Kernel for Stock<'_, SIGNED> {
             }
             while at >= history.linked() {
                 // SAFETY: `at` is a position of the input.
-                unsafe { history.extend(simd, input) };
+                unsafe { history.link_stretch(simd, input) };
             }
 
-            // The next stretch is not begun while this one may end in a refusal.
+            // Hashing the next stretch now lets the parse link it on the side. That would be wasted
+            // work if this stretch ended in a refusal.
             if deadline > history.linked() {
                 // SAFETY: the history is this input's.
-                unsafe { history.prepare(simd, input) };
+                unsafe { history.hash_next(simd, input) };
             }
             let (base, end) = (history.base(), deadline.min(history.linked()));
-            let (chains, backlog) = history.chains();
+            // SAFETY: the parse changes the backlog only through `link_some`.
+            let (chains, backlog) = unsafe { history.chains() };
             let window = src.get(base..).unwrap_or_default();
             let slots = (at - base) as isize..(end - base) as isize;
             let parse = Parse { input, chains, backlog, schedule, window, slots, matches };

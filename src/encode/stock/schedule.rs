@@ -1,30 +1,58 @@
-//! How long a match must be to end the search, after each candidate.
+//! The *good length*: how long a match must be to end the search, after each candidate.
 
-use super::search::Best;
+use super::best::Best;
 use crate::Strategy;
 use crate::simd::BLOCK;
 use crate::strategy::Limits;
+use core::marker::PhantomData;
 
-/// A search that has seen this many candidates is worth a look at how dense they are.
+/// No schedule ends sooner. By then the chain has shown how dense its candidates are.
 pub(super) const MIN_STEPS: usize = 24;
 /// The slowest fall, from 273 by 1%, is over by this many steps.
 const MAX_STEPS: usize = 140;
 
-/// What ends the search after one candidate.
 #[derive(Clone, Copy)]
-pub(super) struct Step {
-    /// The good length.
-    pub good: Best,
+struct Step {
+    good: Best,
     /// The good length, or a block if that is less.
-    pub alarm: Best,
+    capped: Best,
 }
 
 /// The good length falls by a percentage, rounded down, so it comes to rest at a floor.
 pub(super) struct Schedule {
-    /// A step for each candidate until the floor, and then one of [`Best::NONE`].
-    pub steps: [Step; MAX_STEPS + 1],
-    /// The good length after the last step.
-    pub floor: Best,
+    /// A step for each candidate until the floor, and then an end marker of [`Best::NONE`].
+    steps: [Step; MAX_STEPS + 1],
+    floor: Best,
+}
+
+/// A place in a [`Schedule`].
+#[derive(Clone, Copy)]
+pub(super) struct Good<'a>(*const Step, PhantomData<&'a Schedule>);
+
+impl Good<'_> {
+    #[inline(always)]
+    pub fn length(self) -> Best {
+        // SAFETY: it points to one of its schedule's steps.
+        unsafe { (*self.0).good }
+    }
+
+    /// The good length, or a block if that is less.
+    #[inline(always)]
+    pub fn capped(self) -> Best {
+        // SAFETY: it points to one of its schedule's steps.
+        unsafe { (*self.0).capped }
+    }
+
+    /// The good length after one more candidate.
+    ///
+    /// # Safety
+    ///
+    /// This is not the end marker.
+    #[inline(always)]
+    pub unsafe fn next(self) -> Self {
+        // SAFETY: the caller's promise.
+        Self(unsafe { self.0.add(1) }, PhantomData)
+    }
 }
 
 const GOOD: usize = Strategy::DEFAULT.match_size_good as usize;
@@ -41,12 +69,24 @@ impl Schedule {
         }
     }
 
+    /// The good length for the first candidate.
+    #[inline(always)]
+    pub fn first(&self) -> Good<'_> {
+        Good(self.steps.as_ptr(), PhantomData)
+    }
+
+    /// The good length once it has stopped falling.
+    #[inline(always)]
+    pub fn floor(&self) -> Best {
+        self.floor
+    }
+
     const fn new(mut good: usize, drop: usize) -> Self {
-        let mut steps = [Step { good: Best::NONE, alarm: Best::NONE }; _];
+        let mut steps = [Step { good: Best::NONE, capped: Best::NONE }; _];
         let mut count = 0;
         while count < MAX_STEPS && (count < MIN_STEPS || good * drop >= 100) {
-            let alarm = Best::least(if good < BLOCK { good } else { BLOCK });
-            steps[count] = Step { good: Best::least(good), alarm };
+            let capped = Best::least(if good < BLOCK { good } else { BLOCK });
+            steps[count] = Step { good: Best::least(good), capped };
             good -= good * drop / 100;
             count += 1;
         }

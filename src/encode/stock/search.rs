@@ -1,54 +1,14 @@
 //! The search at one position: the match that PostgreSQL's walk of the chain would end with.
 
+use super::best::Best;
 use super::history::{Chains, REACH};
 use super::input::Input;
 use super::schedule::{MIN_STEPS, Schedule};
+use crate::encode::compare::match_len;
 use crate::format::MAX_MATCH;
-use crate::simd::stock_hash::HASHED;
-use crate::simd::{BLOCK, Kernel, Simd};
-use core::hint::select_unpredictable;
+use crate::hint::cold;
+use crate::simd::{BLOCK, STOCK_KEY, Simd, outlined};
 use core::ops::Range;
-
-/// A match's length and slot in one word. The greater is the longer, or the newer of two as long.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Best(usize);
-
-impl Best {
-    pub const NONE: Best = Best(0);
-
-    /// The least match of `len` bytes.
-    #[inline(always)]
-    pub const fn least(len: usize) -> Self {
-        Self(len << 16)
-    }
-
-    /// The better of this match and one of `len` bytes with `slot`.
-    #[inline(always)]
-    fn or(self, len: usize, slot: isize) -> Self {
-        let other = Self(Self::least(len).0 + slot as usize);
-        select_unpredictable(other.0 > self.0, other, self)
-    }
-
-    #[inline(always)]
-    pub fn to_bits(self) -> u32 {
-        self.0 as u32
-    }
-
-    #[inline(always)]
-    pub fn from_bits(bits: u32) -> Self {
-        Self(bits as usize)
-    }
-
-    #[inline(always)]
-    pub fn len(self) -> usize {
-        self.0 >> 16
-    }
-
-    #[inline(always)]
-    pub fn slot(self) -> isize {
-        self.0 as u16 as isize
-    }
-}
 
 /// The search at `slot`. `TAIL` says that less than a block of input is left there.
 #[derive(Clone, Copy)]
@@ -62,19 +22,6 @@ pub(super) struct Search<'a, S, const TAIL: bool> {
     pub slot: isize,
 }
 
-/// [`Search::at_floor`] in a function of its own, which leaves the registers to the common case.
-struct AtFloor<'a, S, const TAIL: bool>(Search<'a, S, TAIL>, Best, isize);
-
-impl<S: Simd, const TAIL: bool> Kernel for AtFloor<'_, S, TAIL> {
-    type Output = Best;
-
-    #[inline(always)]
-    fn run<T: Simd>(self, _: T) -> Best {
-        // SAFETY: only `Search::run` makes one, with a candidate in reach.
-        unsafe { self.0.at_floor(self.1, self.2) }
-    }
-}
-
 impl<S: Simd, const TAIL: bool> Search<'_, S, TAIL> {
     /// Tries the candidates, newest first, until one is good enough.
     ///
@@ -83,39 +30,44 @@ impl<S: Simd, const TAIL: bool> Search<'_, S, TAIL> {
     /// The slot has a candidate, `TAIL` is true of it, and `backlog` is the history's.
     #[inline(always)]
     pub unsafe fn run(self, backlog: &mut Range<usize>) -> Best {
-        let (mut best, mut step) = (Best::NONE, self.schedule.steps.as_ptr());
-        // SAFETY: a link in reach is a linked slot. Any match sounds the alarm of the last step.
-        unsafe {
-            let mut candidate = self.chains.link(self.slot);
-            // The search mostly waits on its loads, so a little linking here comes cheap.
-            self.chains.link_some(self.simd, backlog);
-            loop {
-                let len = self.prefix(candidate);
-                best = best.or(len, candidate);
-                // One test stands for both rare cases: a whole block, and a good enough match.
-                if best.0 >= (*step).alarm.0 {
-                    cold_path();
-                    if len == BLOCK {
-                        best = best.or(self.extend(candidate), candidate);
-                    }
-                    if best.0 >= (*step).good.0 {
-                        if best.0 < self.schedule.floor.0 {
-                            cold_path();
-                            return self.simd.run(AtFloor(self, best, candidate));
-                        }
+        let (mut best, mut good) = (Best::NONE, self.schedule.first());
+        // SAFETY: the caller's promise.
+        let mut candidate = unsafe { self.chains.previous(self.slot) };
+        // The search mostly waits on its loads, so a little linking here comes cheap.
+        // SAFETY: the caller's promise.
+        unsafe { self.chains.link_some(self.simd, backlog) };
+        loop {
+            // SAFETY: a candidate in reach is an earlier slot.
+            let len = unsafe { self.prefix(candidate) };
+            best = best.or(len, candidate);
+            // One test stands for both rare cases: a whole block, and a good enough match.
+            if best.reaches(good.capped()) {
+                cold();
+                if len == BLOCK {
+                    // SAFETY: the whole block agrees.
+                    best = best.or(unsafe { self.extend(candidate) }, candidate);
+                }
+                if best.reaches(good.length()) {
+                    if best.reaches(self.schedule.floor()) {
                         return best;
                     }
+                    // Only the schedule's end marker is below its floor.
+                    cold();
+                    // SAFETY: the candidate is in reach.
+                    return outlined!(self.simd, move unsafe { self.at_floor(best, candidate) });
                 }
-                (candidate, step) = (self.chains.link(candidate), step.add(1));
-                if !self.reaches(candidate) {
-                    return best;
-                }
+            }
+            // SAFETY: the candidate is linked. Every match reaches the schedule's end marker, so
+            // the search has returned before it could step past that.
+            (candidate, good) = unsafe { (self.chains.previous(candidate), good.next()) };
+            if !self.is_in_reach(candidate) {
+                return best;
             }
         }
     }
 
     #[inline(always)]
-    fn reaches(&self, candidate: isize) -> bool {
+    fn is_in_reach(&self, candidate: isize) -> bool {
         candidate > self.slot - REACH as isize
     }
 
@@ -150,7 +102,7 @@ impl<S: Simd, const TAIL: bool> Search<'_, S, TAIL> {
     unsafe fn extend(&self, candidate: isize) -> usize {
         let (after, offset) = (self.slot as usize + BLOCK, (self.slot - candidate) as usize);
         // SAFETY: the block is input.
-        (BLOCK + unsafe { self.simd.match_len(self.window, after, offset) }).min(MAX_MATCH)
+        (BLOCK + unsafe { match_len(self.simd, self.window, after, offset) }).min(MAX_MATCH)
     }
 
     /// The length of the match with `candidate`.
@@ -178,16 +130,18 @@ impl<S: Simd, const TAIL: bool> Search<'_, S, TAIL> {
     unsafe fn at_floor(&self, mut best: Best, mut candidate: isize) -> Best {
         // SAFETY: a link in reach is a linked slot.
         unsafe {
-            // A block of the scan costs about half as much as a candidate.
+            // Scanning a block costs about half as much as trying a candidate, so the scan pays
+            // where the chain has had a candidate every two blocks.
             let dense = self.slot - candidate < (MIN_STEPS * 2 * BLOCK) as isize;
-            let (floor, room) = (self.schedule.floor.len(), self.window.len() - self.slot as usize);
+            let (floor, room) =
+                (self.schedule.floor().len(), self.window.len() - self.slot as usize);
             // Below four bytes, a mere collision can reach the floor and end the search.
-            if !TAIL && dense && floor >= HASHED && room >= floor + BLOCK {
+            if !TAIL && dense && floor >= STOCK_KEY && room >= floor + BLOCK {
                 return self.scan(best, candidate);
             }
-            while best < self.schedule.floor {
-                candidate = self.chains.link(candidate);
-                if !self.reaches(candidate) {
+            while !best.reaches(self.schedule.floor()) {
+                candidate = self.chains.previous(candidate);
+                if !self.is_in_reach(candidate) {
                     break;
                 }
                 best = best.or(self.len_at(candidate), candidate);
@@ -198,9 +152,9 @@ impl<S: Simd, const TAIL: bool> Search<'_, S, TAIL> {
 
     /// Searches the slots before `candidate` a block at a time, without the chain.
     ///
-    /// Four equal bytes have equal hashes, so each match that long is on the chain, and no shorter
-    /// one on the chain has three. Candidates that lose have no effect once the good length rests.
-    /// So only a longer match than `best` matters, and a few of its bytes rule most slots out.
+    /// The result is the same. Every match of four bytes is on the chain, since equal bytes have
+    /// equal hashes, and no candidate on it matches in exactly three. Once the good length has
+    /// stopped falling, a candidate that is no longer than `best` changes nothing.
     ///
     /// # Safety
     ///
@@ -209,49 +163,53 @@ impl<S: Simd, const TAIL: bool> Search<'_, S, TAIL> {
     #[inline(always)]
     unsafe fn scan(&self, mut best: Best, candidate: isize) -> Best {
         let oldest = (self.slot - REACH as isize + 1).max(0);
-        let (window, mut end) = (self.window.as_ptr(), candidate);
-        // SAFETY: `last` is below the floor's length. Blocks start at slot 0 or later, and end
-        // before `end + last` or, the one at slot 0, within the block after `self.slot + last`.
-        unsafe {
-            'longer: loop {
-                let last = best.len().max(HASHED - 1);
-                let probes = [0, last / 2, last - 1, last];
-                let mut wanted = [[0; BLOCK]; 4];
-                for (block, probe) in wanted.iter_mut().zip(probes) {
-                    *block = [*window.offset(self.slot).add(probe); BLOCK];
-                }
-                while end > oldest {
-                    let start = (end - BLOCK as isize).max(0);
-                    let mut hits = u32::MAX;
-                    for (block, probe) in wanted.iter().zip(probes) {
-                        hits &=
-                            self.simd.equal_mask(window.offset(start).add(probe), block.as_ptr());
-                    }
-                    while hits != 0 {
-                        let lane = hits.ilog2();
-                        hits ^= 1 << lane;
-                        let candidate = start + lane as isize;
-                        if !(oldest..end).contains(&candidate) {
-                            continue;
-                        }
-                        let len = self.len_at(candidate);
-                        if len > last {
-                            (best, end) = (best.or(len, candidate), candidate);
-                            if best >= self.schedule.floor {
-                                return best;
-                            }
-                            continue 'longer;
-                        }
-                    }
-                    end = start;
-                }
-                return best;
-            }
+        let mut end = candidate;
+        while !best.reaches(self.schedule.floor()) {
+            // SAFETY: the caller's promise, and `best` is still below the floor.
+            let found = unsafe { self.newest_longer(best.len().max(STOCK_KEY - 1), oldest..end) };
+            let Some((len, candidate)) = found else { break };
+            (best, end) = (best.or(len, candidate), candidate);
         }
+        best
+    }
+
+    /// The newest of `slots` whose match is longer than `than`, and that length. Four of the bytes
+    /// that such a match must have are compared for a block of slots at once.
+    ///
+    /// # Safety
+    ///
+    /// `slots` lie between 0 and the search's, and `than + BLOCK` bytes of input follow that one.
+    #[inline(always)]
+    unsafe fn newest_longer(&self, than: usize, slots: Range<isize>) -> Option<(usize, isize)> {
+        let (window, probes) = (self.window.as_ptr(), [0, than / 2, than - 1, than]);
+        let mut wanted = [[0; BLOCK]; 4];
+        for (block, probe) in wanted.iter_mut().zip(probes) {
+            // SAFETY: the caller's promise.
+            *block = [unsafe { *window.offset(self.slot).add(probe) }; BLOCK];
+        }
+        let mut end = slots.end;
+        while end > slots.start {
+            let (start, mut hits) = ((end - BLOCK as isize).max(0), u32::MAX);
+            for (block, probe) in wanted.iter().zip(probes) {
+                // SAFETY: `0 <= start < self.slot`, and `probe <= than`.
+                hits &= unsafe {
+                    self.simd.equal_mask(window.offset(start).add(probe), block.as_ptr())
+                };
+            }
+            while hits != 0 {
+                let lane = hits.ilog2();
+                hits ^= 1 << lane;
+                let candidate = start + lane as isize;
+                if (slots.start..end).contains(&candidate) {
+                    // SAFETY: the candidate is one of `slots`.
+                    let len = unsafe { self.len_at(candidate) };
+                    if len > than {
+                        return Some((len, candidate));
+                    }
+                }
+            }
+            end = start;
+        }
+        None
     }
 }
-
-/// Marks its caller's branch as rare.
-#[cold]
-#[inline]
-fn cold_path() {}

@@ -1,15 +1,16 @@
 //! The x86-64 backend: AVX2, with the bit instructions that every AVX2 CPU came with.
 
-use super::{BLOCK, Kernel, Simd};
+use super::tile_shuffle;
 use crate::format::MAX_OFFSET;
+use crate::simd::*;
 use core::arch::x86_64::*;
-use core::mem::transmute;
+use core::mem::{MaybeUninit, transmute};
 
 cpufeatures::new!(cpu, "avx2", "bmi1", "bmi2", "lzcnt", "popcnt");
 
 /// Only [`Avx2::detect`] makes one, so every intrinsic below runs on a CPU that has it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Avx2(());
+pub(crate) struct Avx2(());
 
 impl Avx2 {
     #[inline]
@@ -19,15 +20,16 @@ impl Avx2 {
 }
 
 impl Simd for Avx2 {
-    #[inline(always)]
-    fn run<K: Kernel>(self, kernel: K) -> K::Output {
-        #[inline(never)]
+    /// Two functions deep, because `#[inline(never)]` does not keep a `#[target_feature]` function
+    /// out of a caller that has the same features. The outer one has none, so nothing can merge.
+    #[inline(never)]
+    fn call<T>(self, body: impl FnOnce() -> T) -> T {
         #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
-        fn enter<K: Kernel>(simd: Avx2, kernel: K) -> K::Output {
-            kernel.run(simd)
+        fn enter<T>(body: impl FnOnce() -> T) -> T {
+            body()
         }
         // SAFETY: `self` proves that the CPU has these features.
-        unsafe { enter(self, kernel) }
+        unsafe { enter(body) }
     }
 
     #[inline(always)]
@@ -40,7 +42,8 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    unsafe fn stamps(self, src: *const u8, multiplier: u32, position: u32) -> [u32; BLOCK] {
+    fn stamps(self, src: &[u8; STAMP_READ], multiplier: u32, position: u32) -> [u32; BLOCK] {
+        let src = src.as_ptr();
         // SAFETY: the last load ends at `24 + 16`, which is `STAMP_READ`.
         unsafe {
             let lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
@@ -61,14 +64,14 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    unsafe fn store_four(self, out: *mut [u32; 4], mut value: impl FnMut(usize) -> u32) {
-        // SAFETY: the caller's promise.
+    fn store_four(self, out: &mut MaybeUninit<Quad>, mut value: impl FnMut(usize) -> u32) {
+        // SAFETY: a `Quad` has a vector's size and alignment.
         unsafe {
             let mut lanes = _mm_cvtsi32_si128(value(0) as i32);
             lanes = _mm_insert_epi32::<1>(lanes, value(1) as i32);
             lanes = _mm_insert_epi32::<2>(lanes, value(2) as i32);
             lanes = _mm_insert_epi32::<3>(lanes, value(3) as i32);
-            out.cast::<__m128i>().write_volatile(lanes);
+            out.as_mut_ptr().cast::<__m128i>().write_volatile(lanes);
         }
     }
 
@@ -92,6 +95,72 @@ impl Simd for Avx2 {
                 _mm256_permute4x64_epi64::<0xd8>(_mm256_packs_epi16(offsets[0], offsets[1]));
             let mask = _mm256_movemask_epi8(_mm256_cmpgt_epi8(bytes, zero));
             (transmute::<[__m256i; 2], [u16; BLOCK]>(offsets), mask as u32)
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn store_eight(self, out: *mut [i16; 8], mut value: impl FnMut(usize) -> i16) {
+        // SAFETY: the caller promises that `out` is writable.
+        unsafe {
+            let mut lanes = _mm_setzero_si128();
+            macro_rules! insert {
+                ($($lane:literal)*) => {
+                    $(lanes = _mm_insert_epi16::<$lane>(lanes, value($lane).into());)*
+                };
+            }
+            insert!(0 1 2 3 4 5 6 7);
+            _mm_storeu_si128(out.cast(), lanes);
+        }
+    }
+
+    #[inline(always)]
+    fn stock_hashes<const SIGNED: bool>(
+        self,
+        src: &[u8; LANES + STOCK_KEY - 1],
+        mask: i16,
+    ) -> [i16; LANES] {
+        // SAFETY: the last load ends with `src`.
+        unsafe {
+            let mut hash = _mm256_setzero_si256();
+            for skip in 0..STOCK_KEY {
+                let bytes = _mm_loadu_si128(src.as_ptr().add(skip).cast());
+                let chars =
+                    if SIGNED { _mm256_cvtepi8_epi16(bytes) } else { _mm256_cvtepu8_epi16(bytes) };
+                hash = _mm256_xor_si256(_mm256_slli_epi16::<2>(hash), chars);
+            }
+            transmute(_mm256_and_si256(hash, _mm256_set1_epi16(mask)))
+        }
+    }
+
+    #[inline(always)]
+    fn above_ramp(self, values: &[i16; LANES], floor: i16) -> u16 {
+        // SAFETY: each array is one vector.
+        unsafe {
+            let lanes = _mm256_loadu_si256(RAMP.as_ptr().cast());
+            let ramp = _mm256_add_epi16(_mm256_set1_epi16(floor), lanes);
+            let above = _mm256_cmpgt_epi16(_mm256_loadu_si256(values.as_ptr().cast()), ramp);
+            let high = _mm256_extracti128_si256::<1>(above);
+            _mm_movemask_epi8(_mm_packs_epi16(_mm256_castsi256_si128(above), high)) as u16
+        }
+    }
+
+    #[inline(always)]
+    fn full_nibbles(self, bytes: &[u8; BLOCK]) -> u32 {
+        // SAFETY: the load is of the whole array.
+        unsafe {
+            let nibble = _mm256_set1_epi8(15);
+            let low = _mm256_and_si256(_mm256_loadu_si256(bytes.as_ptr().cast()), nibble);
+            _mm256_movemask_epi8(_mm256_cmpeq_epi8(low, nibble)) as u32
+        }
+    }
+
+    #[inline(always)]
+    fn tile(self, seed: &[u8; SHORT_PERIOD], period: usize) -> [u8; BLOCK] {
+        // SAFETY: each load is of a whole array, and any vector is 32 valid bytes.
+        unsafe {
+            let seed = _mm256_broadcastsi128_si256(_mm_loadu_si128(seed.as_ptr().cast()));
+            let lanes = _mm256_loadu_si256(tile_shuffle(period).as_ptr().cast());
+            transmute(_mm256_shuffle_epi8(seed, lanes))
         }
     }
 }

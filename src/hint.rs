@@ -3,13 +3,13 @@
 /// Marks the path that calls it as the unlikely one.
 #[cold]
 #[inline(always)]
-pub(super) fn cold() {}
+pub(crate) fn cold() {}
 
 /// Returns `value`, but hides how it was computed. That pins the order of a sum, and keeps a loop
 /// from being unrolled. `black_box` would do both, at the cost of a trip through memory.
 #[inline(always)]
 #[allow(unused_mut, clippy::pointers_in_nomem_asm_block)]
-pub(super) fn opaque(mut value: *const u8) -> *const u8 {
+pub(crate) fn opaque(mut value: *const u8) -> *const u8 {
     #[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(miri)))]
     // SAFETY: the assembly is empty.
     unsafe {
@@ -21,7 +21,7 @@ pub(super) fn opaque(mut value: *const u8) -> *const u8 {
 /// Asks for the cache line at `address`, which need not be readable.
 #[inline(always)]
 #[allow(unused_variables)]
-pub(super) fn prefetch(address: *const u8) {
+pub(crate) fn prefetch(address: *const u8) {
     #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
     // SAFETY: the target has SSE, and a prefetch never faults.
     unsafe {

@@ -1,12 +1,20 @@
 //! The 64-bit Arm backend. The module is built only where NEON is part of the target.
 
-use super::{BLOCK, Kernel, Simd};
+use super::tile_shuffle;
 use crate::format::MAX_OFFSET;
+use crate::simd::*;
 use core::arch::aarch64::*;
 use core::mem::transmute;
 
-#[derive(Clone, Copy)]
-pub(super) struct Neon;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Neon;
+
+impl Neon {
+    #[inline]
+    pub fn detect() -> Option<Self> {
+        Some(Self)
+    }
+}
 
 /// One bit for each of 32 lanes that are all ones or all zeros. NEON has no such instruction, so
 /// each lane keeps its own bit and neighbours are added up.
@@ -22,11 +30,6 @@ fn movemask(low: uint8x16_t, high: uint8x16_t) -> u32 {
 }
 
 impl Simd for Neon {
-    #[inline(never)]
-    fn run<K: Kernel>(self, kernel: K) -> K::Output {
-        kernel.run(self)
-    }
-
     #[inline(always)]
     unsafe fn equal_mask(self, a: *const u8, b: *const u8) -> u32 {
         // SAFETY: the caller promises that both blocks are readable.
@@ -37,7 +40,8 @@ impl Simd for Neon {
     }
 
     #[inline(always)]
-    unsafe fn stamps(self, src: *const u8, multiplier: u32, position: u32) -> [u32; BLOCK] {
+    fn stamps(self, src: &[u8; STAMP_READ], multiplier: u32, position: u32) -> [u32; BLOCK] {
+        let src = src.as_ptr();
         // SAFETY: the last load ends at `28 + 8`, within `STAMP_READ`.
         unsafe {
             let lanes = vld1q_u32([0, 1, 2, 3].as_ptr());
@@ -72,6 +76,64 @@ impl Simd for Neon {
             }
             let mask = movemask(vcombine_u8(found[0], found[1]), vcombine_u8(found[2], found[3]));
             (transmute::<[uint16x8_t; 4], [u16; BLOCK]>(offsets), mask)
+        }
+    }
+
+    #[inline(always)]
+    fn stock_hashes<const SIGNED: bool>(
+        self,
+        src: &[u8; LANES + STOCK_KEY - 1],
+        mask: i16,
+    ) -> [i16; LANES] {
+        // SAFETY: the second half's last load ends with `src`, and two vectors are `LANES` lanes.
+        unsafe {
+            let mut hashes = [vdupq_n_s16(0); 2];
+            for (half, hash) in hashes.iter_mut().enumerate() {
+                for skip in 0..STOCK_KEY {
+                    let bytes = vld1_u8(src.as_ptr().add(8 * half + skip));
+                    let signed = vmovl_s8(vreinterpret_s8_u8(bytes));
+                    let chars =
+                        if SIGNED { signed } else { vreinterpretq_s16_u16(vmovl_u8(bytes)) };
+                    *hash = veorq_s16(vshlq_n_s16::<2>(*hash), chars);
+                }
+                *hash = vandq_s16(*hash, vdupq_n_s16(mask));
+            }
+            transmute(hashes)
+        }
+    }
+
+    #[inline(always)]
+    fn above_ramp(self, values: &[i16; LANES], floor: i16) -> u16 {
+        let mut mask = 0;
+        for half in [0, 8] {
+            // SAFETY: each array is two vectors.
+            unsafe {
+                let lanes = vld1q_s16(RAMP.as_ptr().add(half));
+                let ramp = vaddq_s16(vdupq_n_s16(floor), lanes);
+                let above = vcgtq_s16(vld1q_s16(values.as_ptr().add(half)), ramp);
+                mask |= vaddvq_u16(vandq_u16(above, vshlq_u16(vdupq_n_u16(1), lanes)));
+            }
+        }
+        mask
+    }
+
+    #[inline(always)]
+    fn full_nibbles(self, bytes: &[u8; BLOCK]) -> u32 {
+        // SAFETY: the load is of the whole array.
+        unsafe {
+            let (bytes, nibble) = (vld1q_u8_x2(bytes.as_ptr()), vdupq_n_u8(15));
+            let low = vceqq_u8(vandq_u8(bytes.0, nibble), nibble);
+            movemask(low, vceqq_u8(vandq_u8(bytes.1, nibble), nibble))
+        }
+    }
+
+    #[inline(always)]
+    fn tile(self, seed: &[u8; SHORT_PERIOD], period: usize) -> [u8; BLOCK] {
+        // SAFETY: each load is of a whole array, and any two vectors are 32 valid bytes.
+        unsafe {
+            let (seed, lanes) =
+                (vld1q_u8(seed.as_ptr()), vld1q_u8_x2(tile_shuffle(period).as_ptr()));
+            transmute([vqtbl1q_u8(seed, lanes.0), vqtbl1q_u8(seed, lanes.1)])
         }
     }
 }

@@ -1,0 +1,116 @@
+//! The backend on `wide`, which uses the vectors that the build's target guarantees.
+
+use crate::format::MAX_OFFSET;
+use crate::simd::*;
+use wide::bytemuck::cast;
+use wide::{i8x16, i16x8, i16x16, i32x8, u8x16, u8x32, u32x4};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Portable;
+
+impl Portable {
+    #[inline]
+    pub fn detect() -> Option<Self> {
+        Some(Self)
+    }
+}
+
+impl Simd for Portable {
+    #[inline(always)]
+    unsafe fn equal_mask(self, a: *const u8, b: *const u8) -> u32 {
+        // SAFETY: the caller promises that both blocks are readable.
+        let (a, b) = unsafe { (*a.cast::<[u8; BLOCK]>(), *b.cast::<[u8; BLOCK]>()) };
+        u8x32::from_array(a).simd_eq(u8x32::from_array(b)).to_bitmask()
+    }
+
+    #[inline(always)]
+    fn stamps(self, src: &[u8; STAMP_READ], multiplier: u32, position: u32) -> [u32; BLOCK] {
+        let word = |i: usize| u32::from_le_bytes([src[i], src[i + 1], src[i + 2], src[i + 3]]);
+        let mut positions = u32x4::splat(position) + u32x4::from_array([0, 1, 2, 3]);
+        let mut stamps = [u32x4::splat(0); BLOCK / 4];
+        for (i, stamp) in stamps.iter_mut().enumerate() {
+            let words =
+                u32x4::from_array([word(4 * i), word(4 * i + 1), word(4 * i + 2), word(4 * i + 3)]);
+            let hashes = words * u32x4::splat(multiplier);
+            *stamp = (hashes & u32x4::splat(!(MAX_OFFSET as u32))) + positions;
+            positions += u32x4::splat(4);
+        }
+        cast(stamps)
+    }
+
+    #[inline(always)]
+    fn offsets(self, new: &[u32; BLOCK], old: &[u32; BLOCK]) -> ([u16; BLOCK], u32) {
+        let (new, old): ([i32x8; 4], [i32x8; 4]) = (cast(*new), cast(*old));
+        let (mut offsets, mut mask) = ([i16x8::splat(0); 4], 0);
+        for (i, offset) in offsets.iter_mut().enumerate() {
+            let packed = i16x8::from_i32x8_saturate(new[i] - old[i]);
+            *offset =
+                packed & (packed & i16x8::splat(!(MAX_OFFSET as i16))).simd_eq(i16x8::splat(0));
+        }
+        for (i, half) in cast::<_, [i16x16; 2]>(offsets).into_iter().enumerate() {
+            mask |=
+                i8x16::from_i16x16_saturate(half).simd_gt(i8x16::splat(0)).to_bitmask() << (16 * i);
+        }
+        (cast(offsets), mask)
+    }
+
+    #[inline(always)]
+    fn stock_hashes<const SIGNED: bool>(
+        self,
+        src: &[u8; LANES + STOCK_KEY - 1],
+        mask: i16,
+    ) -> [i16; LANES] {
+        let first: i16x16 = chars::<SIGNED, 0>(src) << 6 ^ chars::<SIGNED, 1>(src) << 4;
+        let last: i16x16 = chars::<SIGNED, 2>(src) << 2 ^ chars::<SIGNED, 3>(src);
+        ((first ^ last) & i16x16::splat(mask)).to_array()
+    }
+
+    #[inline(always)]
+    fn above_ramp(self, values: &[i16; LANES], floor: i16) -> u16 {
+        let ramp = i16x16::splat(floor) + i16x16::from(RAMP);
+        i16x16::from(*values).simd_gt(ramp).to_bitmask() as u16
+    }
+
+    #[inline(always)]
+    fn full_nibbles(self, bytes: &[u8; BLOCK]) -> u32 {
+        let nibble = u8x32::splat(15);
+        (u8x32::from_array(*bytes) & nibble).simd_eq(nibble).to_bitmask()
+    }
+
+    /// SSE2 has no byte shuffle, so this lays the seed over itself, a period further each time.
+    #[inline(always)]
+    fn tile(self, seed: &[u8; SHORT_PERIOD], period: usize) -> [u8; BLOCK] {
+        if period == 1 {
+            return [seed[0]; BLOCK];
+        }
+        let mut tiled = [0; BLOCK + SHORT_PERIOD];
+        let mut at = 0;
+        while at < BLOCK {
+            tiled[at..at + SHORT_PERIOD].copy_from_slice(seed);
+            at += period % (2 * SHORT_PERIOD);
+        }
+        core::array::from_fn(|i| tiled[i])
+    }
+
+    /// SSE2 has no population count either, and a table is quicker than arithmetic.
+    #[inline(always)]
+    fn count_bits(self, byte: u8) -> usize {
+        static COUNTS: [u8; 256] = {
+            let mut table = [0; 256];
+            let mut byte = 0;
+            while byte < table.len() {
+                table[byte] = byte.count_ones() as u8;
+                byte += 1;
+            }
+            table
+        };
+        COUNTS[usize::from(byte)].into()
+    }
+}
+
+/// The bytes from `src[SKIP]` on, as C `char`s that are `SIGNED` or not.
+#[inline(always)]
+fn chars<const SIGNED: bool, const SKIP: usize>(src: &[u8; LANES + STOCK_KEY - 1]) -> i16x16 {
+    let lanes = i16x16::from(u8x16::from_array(core::array::from_fn(|i| src[SKIP + i])));
+    if SIGNED { (lanes << 8) >> 8 } else { lanes }
+}

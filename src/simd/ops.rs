@@ -1,0 +1,163 @@
+//! The vector operations. The body of each is its definition, which a backend may replace.
+
+use crate::format::MAX_OFFSET;
+use core::mem::MaybeUninit;
+
+/// The bytes, or positions, that most operations cover.
+pub(crate) const BLOCK: usize = 32;
+/// The bytes that [`Simd::stamps`] may read.
+pub(crate) const STAMP_READ: usize = BLOCK + 8;
+/// The longest period that [`Simd::tile`] takes.
+pub(crate) const SHORT_PERIOD: usize = 16;
+/// The positions that the operations on 16-bit values cover.
+pub(crate) const LANES: usize = 16;
+/// Each of those lanes' index.
+pub(crate) const RAMP: [i16; LANES] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
+/// The bytes that PostgreSQL's hash covers.
+pub(crate) const STOCK_KEY: usize = 4;
+
+/// Four words, aligned for one vector store.
+#[repr(C, align(16))]
+pub(crate) struct Quad(pub [u32; 4]);
+
+/// A byte as a C `char` that is `SIGNED` or not.
+#[inline(always)]
+pub(crate) const fn as_char<const SIGNED: bool>(byte: u8) -> i16 {
+    if SIGNED { byte as i8 as i16 } else { byte as i16 }
+}
+
+/// A set of vector instructions. Holding a value proves that the CPU has them.
+pub(crate) trait Simd: Copy {
+    /// Calls `body` out of line, with these instructions enabled. [`outlined`](super::outlined) is
+    /// the way to use it.
+    #[inline(never)]
+    fn call<T>(self, body: impl FnOnce() -> T) -> T {
+        body()
+    }
+
+    /// A mask with bit `i` set where `a[i] == b[i]`.
+    ///
+    /// # Safety
+    ///
+    /// A block is readable at `a` and at `b`.
+    #[inline(always)]
+    unsafe fn equal_mask(self, a: *const u8, b: *const u8) -> u32 {
+        // SAFETY: the caller's promise.
+        let (a, b) = unsafe { (&*a.cast::<[u8; BLOCK]>(), &*b.cast::<[u8; BLOCK]>()) };
+        (0..BLOCK).fold(0, |mask, i| mask | u32::from(a[i] == b[i]) << i)
+    }
+
+    /// How many leading bytes of two blocks agree.
+    ///
+    /// # Safety
+    ///
+    /// A block is readable at `a` and at `b`.
+    #[inline(always)]
+    unsafe fn common_prefix(self, a: *const u8, b: *const u8) -> usize {
+        // SAFETY: the caller's promise.
+        unsafe { self.equal_mask(a, b) }.trailing_ones() as usize
+    }
+
+    /// The *stamp* of each of a block of positions, from `position` on: the hash of the four bytes
+    /// there, with its low 12 bits cleared, plus the position. Where two stamps differ by a valid
+    /// offset, their positions do too, and their bytes very likely agree.
+    #[inline(always)]
+    fn stamps(self, src: &[u8; STAMP_READ], multiplier: u32, position: u32) -> [u32; BLOCK] {
+        let mut word = u32::from_le_bytes([0, src[0], src[1], src[2]]);
+        let mut stamps = [0; BLOCK];
+        for (i, stamp) in stamps.iter_mut().enumerate() {
+            word = word >> 8 | u32::from(src[i + 3]) << 24;
+            let hash = word.wrapping_mul(multiplier) & !(MAX_OFFSET as u32);
+            *stamp = hash.wrapping_add(position + i as u32);
+        }
+        stamps
+    }
+
+    /// Subtracts `old` from `new`, lane by lane. Returns the differences that a tag can hold as an
+    /// offset, with 0 for the others, and a mask of the lanes that are not 0.
+    #[inline(always)]
+    fn offsets(self, new: &[u32; BLOCK], old: &[u32; BLOCK]) -> ([u16; BLOCK], u32) {
+        let (mut offsets, mut mask) = ([0; BLOCK], 0);
+        for i in 0..BLOCK {
+            let difference = new[i].wrapping_sub(old[i]);
+            if (1..=MAX_OFFSET as u32).contains(&difference) {
+                offsets[i] = difference as u16;
+                mask |= 1 << i;
+            }
+        }
+        (offsets, mask)
+    }
+
+    /// Calls `value` for each of four lanes in order, and writes the results to `out`. They go in
+    /// wide stores, because the number of stores limits how fast a table is updated.
+    #[inline(always)]
+    fn store_four(self, out: &mut MaybeUninit<Quad>, mut value: impl FnMut(usize) -> u32) {
+        for half in 0..2 {
+            let word = join_lanes::<2>(|lane| value(2 * half + lane));
+            // SAFETY: a `Quad` is two aligned words. Volatile keeps the store in one piece.
+            unsafe { out.as_mut_ptr().cast::<u64>().add(half).write_volatile(word) };
+        }
+    }
+
+    /// [`Self::store_four`] for eight narrower lanes. No lane is written before its call, so
+    /// `value` may read what it replaces.
+    ///
+    /// # Safety
+    ///
+    /// `out` is writable. It needs no alignment.
+    #[inline(always)]
+    unsafe fn store_eight(self, out: *mut [i16; 8], mut value: impl FnMut(usize) -> i16) {
+        for half in 0..2 {
+            let word = join_lanes::<4>(|lane| (value(4 * half + lane) as u16).into());
+            // SAFETY: the caller's promise.
+            unsafe { out.cast::<u64>().add(half).write_unaligned(word) };
+        }
+    }
+
+    /// PostgreSQL's hash at each of [`LANES`] positions, under `mask`, where C's `char` is `SIGNED`
+    /// or not.
+    #[inline(always)]
+    fn stock_hashes<const SIGNED: bool>(
+        self,
+        src: &[u8; LANES + STOCK_KEY - 1],
+        mask: i16,
+    ) -> [i16; LANES] {
+        let mix = |hash: i16, &byte: &u8| hash << 2 ^ as_char::<SIGNED>(byte);
+        core::array::from_fn(|lane| src.iter().skip(lane).take(STOCK_KEY).fold(0, mix) & mask)
+    }
+
+    /// A mask with bit `i` set where `values[i] > floor + i`.
+    #[inline(always)]
+    fn above_ramp(self, values: &[i16; LANES], floor: i16) -> u16 {
+        (0..LANES).fold(0, |mask, i| mask | u16::from(values[i] > floor.wrapping_add(RAMP[i])) << i)
+    }
+
+    /// A mask with bit `i` set where the low nibble of `bytes[i]` is 15, as in a long tag.
+    #[inline(always)]
+    fn full_nibbles(self, bytes: &[u8; BLOCK]) -> u32 {
+        (0..BLOCK).fold(0, |mask, i| mask | u32::from(bytes[i] & 15 == 15) << i)
+    }
+
+    /// The first `period` bytes of `seed`, over and over. `period` is 1 to [`SHORT_PERIOD`].
+    #[inline(always)]
+    fn tile(self, seed: &[u8; SHORT_PERIOD], period: usize) -> [u8; BLOCK] {
+        core::array::from_fn(|i| seed[i % period.clamp(1, SHORT_PERIOD) % SHORT_PERIOD])
+    }
+
+    /// How many bits of `byte` are set.
+    #[inline(always)]
+    fn count_bits(self, byte: u8) -> usize {
+        byte.count_ones() as usize
+    }
+}
+
+/// A word that holds `N` values in memory order.
+#[inline(always)]
+fn join_lanes<const N: usize>(mut value: impl FnMut(usize) -> u32) -> u64 {
+    let mut word = 0;
+    for lane in 0..N {
+        let place = if cfg!(target_endian = "big") { N - 1 - lane } else { lane };
+        word |= u64::from(value(lane)) << (64 / N * place);
+    }
+    word
+}

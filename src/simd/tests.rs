@@ -1,0 +1,109 @@
+//! Holds each operation, on every backend, to its definition.
+
+use super::*;
+use crate::format::MAX_OFFSET;
+use core::array::from_fn;
+use core::mem::MaybeUninit;
+use rand::{Rng, SeedableRng, rngs::SmallRng};
+
+/// A test whose body runs on every backend, in many seeded rounds.
+macro_rules! on_every_backend {
+    ($name:ident, |$simd:ident, $rng:ident| $body:block) => {
+        #[test]
+        fn $name() {
+            struct Round<'a>(&'a mut SmallRng);
+            impl Kernel for Round<'_> {
+                type Output = ();
+                #[inline(always)]
+                fn run<S: Simd>(self, $simd: S) {
+                    let $rng = self.0;
+                    $body
+                }
+            }
+            for backend in Backend::available() {
+                std::println!("backend {backend}");
+                let mut rng = SmallRng::seed_from_u64(1);
+                (0..2000).for_each(|_| backend.run(Round(&mut rng)));
+            }
+        }
+    };
+}
+
+on_every_backend!(comparisons, |simd, rng| {
+    let a: [u8; BLOCK] = rng.random();
+    let odds = rng.random_range(1..40);
+    let b = a.map(|byte| byte ^ u8::from(rng.random_ratio(1, odds)) << rng.random_range(0..8));
+    let (a, b) = (a.as_ptr(), b.as_ptr());
+    // SAFETY: both arrays are a block long.
+    unsafe {
+        assert_eq!(simd.equal_mask(a, b), Reference.equal_mask(a, b));
+        assert_eq!(simd.common_prefix(a, b), Reference.common_prefix(a, b));
+    }
+});
+
+on_every_backend!(stamps, |simd, rng| {
+    let (src, multiplier, position) = (rng.random(), rng.random(), rng.random_range(0..1 << 31));
+    let stamps = simd.stamps(&src, multiplier, position);
+    assert_eq!(stamps, Reference.stamps(&src, multiplier, position));
+});
+
+on_every_backend!(offsets, |simd, rng| {
+    // Differences around each value at which a narrower lane would wrap or saturate.
+    let edges = [0, 1 << 7, 1 << 8, MAX_OFFSET as u32, 1 << 15, 1 << 16, 1 << 31, rng.random()];
+    let old: [u32; BLOCK] = rng.random();
+    let new = old.map(|stamp| {
+        let edge = edges[rng.random_range(0..edges.len())];
+        stamp.wrapping_add(edge).wrapping_add_signed(rng.random_range(-2..=2))
+    });
+    assert_eq!(simd.offsets(&new, &old), Reference.offsets(&new, &old));
+});
+
+on_every_backend!(stores_ask_for_their_lanes_in_order, |simd, rng| {
+    let (words, mut out): ([u32; 4], _) = (rng.random(), MaybeUninit::new(Quad([0; 4])));
+    let mut next = words.iter();
+    simd.store_four(&mut out, |_| *next.next().unwrap());
+    // SAFETY: it began with a value.
+    assert_eq!(unsafe { out.assume_init() }.0, words);
+
+    let before: [i16; 8] = rng.random();
+    let (mut lanes, mut calls) = (before, 0);
+    let out = &raw mut lanes;
+    // SAFETY: `out` points to `lanes`, and nothing else uses them meanwhile.
+    unsafe {
+        simd.store_eight(out, |lane| {
+            calls += 1;
+            (*out)[lane] ^ calls
+        })
+    };
+    assert_eq!(lanes, from_fn(|lane| before[lane] ^ (lane as i16 + 1)));
+});
+
+on_every_backend!(stock_hashes, |simd, rng| {
+    let (src, mask) = (rng.random(), (1 << rng.random_range(9..=13)) - 1);
+    assert_eq!(simd.stock_hashes::<true>(&src, mask), Reference.stock_hashes::<true>(&src, mask));
+    assert_eq!(simd.stock_hashes::<false>(&src, mask), Reference.stock_hashes::<false>(&src, mask));
+});
+
+on_every_backend!(above_ramp, |simd, rng| {
+    let floor: i16 = rng.random();
+    let values = RAMP.map(|lane| match rng.random() {
+        true => floor.wrapping_add(lane + rng.random_range(-1..=1)),
+        false => rng.random(),
+    });
+    assert_eq!(simd.above_ramp(&values, floor), Reference.above_ramp(&values, floor));
+});
+
+on_every_backend!(full_nibbles, |simd, rng| {
+    let bytes = rng.random();
+    assert_eq!(simd.full_nibbles(&bytes), Reference.full_nibbles(&bytes));
+});
+
+on_every_backend!(tile, |simd, rng| {
+    let (seed, period) = (rng.random(), rng.random_range(1..=SHORT_PERIOD));
+    assert_eq!(simd.tile(&seed, period), Reference.tile(&seed, period));
+});
+
+on_every_backend!(count_bits, |simd, rng| {
+    let byte = rng.random();
+    assert_eq!(simd.count_bits(byte), Reference.count_bits(byte));
+});
