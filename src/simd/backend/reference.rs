@@ -6,6 +6,12 @@ use crate::simd::{BLOCK, Simd};
 pub(crate) struct Reference;
 
 impl Simd for Reference {
+    /// Its own, so that its name shows in a binary that holds this backend.
+    #[inline(never)]
+    fn call<T>(self, body: impl FnOnce() -> T) -> T {
+        body()
+    }
+
     /// Stops at the first difference, as scalar code would.
     #[inline(always)]
     unsafe fn common_prefix(self, a: *const u8, b: *const u8) -> usize {
