@@ -1,6 +1,6 @@
 /* Each level and the decoder beside PostgreSQL's pglz, LZ4, Snappy and zstd. */
 #include "lib/codec.h"
-#include "lib/seeded.h"
+#include "lib/records.h"
 
 #include <pglzx.h>
 #include <stdio.h>
@@ -8,18 +8,18 @@
 #include <string.h>
 
 static const seeded_set sets[] = {
-    {"heap pages", fill_heap_pages, BLOCK_SIZE},
-    {"index pages", fill_index_pages, BLOCK_SIZE},
-    {"text, 8 KB", fill_text, 8192},
-    {"JSON, 32 B", fill_json, 32},
-    {"JSON, 256 B", fill_json, 256},
-    {"JSON, 2 KB", fill_json, 2048},
-    {"JSON, 64 KB", fill_json, 65536},
-    {"JSON, 1 MB", fill_json, 1000000},
-    {"JSON, 10 MB", fill_json, 10000000},
-    {"random, 8 KB", fill_random, 8192},
-    {"runs, 8 KB", fill_runs, 8192},
-    {"short periods, 8 KB", fill_periods, 8192},
+    {"heap pages", "values heap"},
+    {"index pages", "values btree"},
+    {"text, 8 KB", "values text"},
+    {"JSON, 32 B", "values json --size 32"},
+    {"JSON, 256 B", "values json --size 256"},
+    {"JSON, 2 KB", "values json --size 2048"},
+    {"JSON, 64 KB", "values json --size 65536"},
+    {"JSON, 1 MB", "values json --size 1000000"},
+    {"JSON, 10 MB", "values json --size 10000000"},
+    {"random, 8 KB", "values random"},
+    {"runs, 8 KB", "values runs"},
+    {"short periods, 8 KB", "values periods"},
 };
 
 /* One codec on one input. As in PostgreSQL, a record that does not shrink is stored as it is. */

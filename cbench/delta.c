@@ -1,5 +1,5 @@
 /* A new row against the old one: pglzx's delta beside prefix and suffix, LZ4 and zstd. */
-#include "lib/updates.h"
+#include "lib/records.h"
 
 #include <lz4.h>
 #include <pglzx.h>
@@ -8,8 +8,18 @@
 #include <string.h>
 #include <zstd.h>
 
-/* Enough pairs that the branch predictor cannot learn them. A call counts as this many more bytes. */
-enum { ROWS = 512, CALL_BYTES = 2048 };
+#define UPDATES(name) {name, "updates " name}
+
+static const seeded_set sets[] = {
+    UPDATES("two-none"),     UPDATES("two-one"),      UPDATES("two-both"),
+    UPDATES("long-none"),    UPDATES("ten-all"),      UPDATES("hundred-all"),
+    UPDATES("hundred-half"), UPDATES("hundred-null"), UPDATES("hundred-other"),
+    UPDATES("counter"),      UPDATES("jsonb"),        UPDATES("random"),
+    UPDATES("scattered"),
+};
+
+/* In the work that --megabytes sets, a call counts as this many more bytes. */
+enum { CALL_BYTES = 2048 };
 enum { ROOM = 2 * PGLZX_DELTA_MAX_LEN };
 
 /* Both directions have the signature of pglzx_delta_encode. */
@@ -198,36 +208,32 @@ static void print_heading(void)
     printf("\n");
 }
 
-/* Measures and prints one set, frees it, and adds its figures to `total`. */
-static void run(const options *opts, records input, figures *total)
-{
-    if (input.count % 2)
-        fail("%s: records must come in pairs, an old row and a new one", input.name);
+/* The sum over the inputs so far. */
+static figures total;
 
-    size_t count = input.count / 2;
-    size_t passes = 8 * passes_for(opts, input.bytes + count * CALL_BYTES);
-    trial t = {0, input.items, count, allocate(count * sizeof(record)), allocate(ROOM)};
+static void run(const options *opts, const records *input)
+{
+    if (input->count % 2)
+        fail("%s: records must come in pairs, an old row and a new one", input->name);
+
+    size_t count = input->count / 2;
+    size_t passes = 8 * passes_for(opts, input->bytes + count * CALL_BYTES);
+    trial t = {0, input->items, count, allocate(count * sizeof(record)), allocate(ROOM)};
     figures f;
 
     for (int codec = 0; codec < CODECS; codec++) {
         size_t own = (passes - 1) / delta_codecs[codec].slowness + 1;
 
         t.codec = codec;
-        total->size[codec] += f.size[codec] = (double)verify(&t) / (double)count;
-        total->encode[codec] += f.encode[codec] = nanoseconds_each(encode_pass, &t, own);
-        total->decode[codec] += f.decode[codec] = nanoseconds_each(decode_pass, &t, own);
+        total.size[codec] += f.size[codec] = (double)verify(&t) / (double)count;
+        total.encode[codec] += f.encode[codec] = nanoseconds_each(encode_pass, &t, own);
+        total.decode[codec] += f.decode[codec] = nanoseconds_each(decode_pass, &t, own);
     }
-    print_figures(input.name, &f);
+    print_figures(input->name, &f);
     for (size_t i = 0; i < count; i++)
         free(t.deltas[i].data);
     free(t.deltas);
     free(t.out);
-    records_free(&input);
-}
-
-static bool is_chosen(const options *opts, const workload *kind)
-{
-    return opts->file_count == 0 && (!opts->only || strstr(kind->name, opts->only));
 }
 
 int main(int argc, char **argv)
@@ -235,7 +241,6 @@ int main(int argc, char **argv)
     options opts = parse_options(argc, argv,
                                  "cbench/run delta: new rows against old ones. "
                                  "A FILE's records are old and new rows in turn.");
-    figures total = {0}, apart = {0};
 
     zstd_encoder = ZSTD_createCCtx();
     zstd_decoder = ZSTD_createDCtx();
@@ -246,21 +251,10 @@ int main(int argc, char **argv)
     printf("pglzx %s on %s, LZ4 %s, zstd %s at level 1; trim is prefix and suffix\n\n",
            pglzx_version(), pglzx_backend(), LZ4_versionString(), ZSTD_versionString());
     print_heading();
-    for (int i = 0; i < opts.file_count; i++)
-        run(&opts, records_read(opts.files[i], opts.blocks), &total);
-    for (size_t i = 0; i < workload_count; i++)
-        if (is_chosen(&opts, &workloads[i]))
-            run(&opts, generate_updates(&workloads[i], ROWS), &total);
-    if (total.size[PGLZX] > 0)
-        print_figures("total", &total);
-    if (is_chosen(&opts, &scattered_edits))
-        run(&opts, generate_updates(&scattered_edits, ROWS), &apart);
-
-    if (total.size[PGLZX] > 0)
-        printf("\ntotal: %.0f%% of LZ4's size, encoded %.1f times as fast\n",
-               100 * total.size[PGLZX] / total.size[LZ4], total.encode[LZ4] / total.encode[PGLZX]);
-    else if (apart.size[PGLZX] == 0)
-        fail("no seeded set has \"%s\" in its name", opts.only);
+    for_each_input(&opts, sets, sizeof sets / sizeof *sets, run);
+    print_figures("total", &total);
+    printf("\ntotal: %.0f%% of LZ4's size, encoded %.1f times as fast\n",
+           100 * total.size[PGLZX] / total.size[LZ4], total.encode[LZ4] / total.encode[PGLZX]);
     ZSTD_freeCCtx(zstd_encoder);
     ZSTD_freeDCtx(zstd_decoder);
     return 0;

@@ -1,15 +1,12 @@
 /* Page images: one stream a block, beside several blocks as one stream. */
-#include "lib/seeded.h"
+#include "lib/records.h"
 
 #include <pglzx.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const seeded_set sets[] = {
-    {"heap pages", fill_heap_pages, BLOCK_SIZE},
-    {"index pages", fill_index_pages, BLOCK_SIZE},
-};
+static const seeded_set sets[] = {{"heap pages", "values heap"}, {"index pages", "values btree"}};
 static const char *const level_names[] = {"stock", "fast", "balanced"};
 
 /* The most blocks that one WAL record refers to. */

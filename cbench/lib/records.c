@@ -8,22 +8,18 @@
 
 enum { LENGTH_SIZE = 4, LONGEST_RECORD = 1 << 30 };
 
-static char *read_file(const char *path, size_t *size)
+static char *read_all(const char *name, FILE *file, size_t *size)
 {
-    FILE *file = fopen(path, "rb");
-    struct stat status;
+    char *bytes = NULL;
 
-    if (!file || fstat(fileno(file), &status) != 0)
-        fail("%s: %s", path, strerror(errno));
-    if (!S_ISREG(status.st_mode))
-        fail("%s: not a regular file", path);
-    *size = (size_t)status.st_size;
-
-    char *bytes = allocate(*size);
-
-    if (fread(bytes, 1, *size, file) != *size)
-        fail("%s: could not read it all", path);
-    fclose(file);
+    *size = 0;
+    for (size_t room = 1 << 20; !feof(file); room *= 2) {
+        if (!(bytes = realloc(bytes, room)))
+            fail("%s: out of memory", name);
+        *size += fread(bytes + *size, 1, room - *size, file);
+        if (ferror(file))
+            fail("%s: %s", name, strerror(errno));
+    }
     return bytes;
 }
 
@@ -53,33 +49,71 @@ static records split_records(const char *path, char *bytes, size_t size)
     return set;
 }
 
-records records_read(const char *path, bool blocks)
+static records split_blocks(const char *path, char *bytes, size_t size)
 {
-    size_t size;
-    char *bytes = read_file(path, &size);
-    records set =
-        blocks ? records_cut(path, bytes, size, BLOCK_SIZE) : split_records(path, bytes, size);
-
-    if (set.bytes == 0)
-        fail("%s: holds no data", path);
-    return set;
-}
-
-records records_cut(const char *name, char *storage, size_t bytes, size_t each)
-{
-    records set = {name, NULL, (bytes + each - 1) / each, bytes, storage};
+    records set = {path, NULL, (size + BLOCK_SIZE - 1) / BLOCK_SIZE, size, bytes};
 
     set.items = allocate(set.count * sizeof(record));
     for (size_t i = 0; i < set.count; i++) {
-        size_t rest = bytes - i * each;
+        size_t at = i * BLOCK_SIZE, rest = size - at;
 
-        set.items[i] = (record){storage + i * each, (int32_t)(rest < each ? rest : each)};
+        set.items[i] = (record){bytes + at, (int32_t)(rest < BLOCK_SIZE ? rest : BLOCK_SIZE)};
     }
     return set;
 }
 
-void records_free(records *set)
+static records read_file(const char *path, bool blocks)
 {
-    free(set->items);
-    free(set->storage);
+    FILE *file = fopen(path, "rb");
+    struct stat status;
+    size_t size;
+
+    if (!file || fstat(fileno(file), &status) != 0)
+        fail("%s: %s", path, strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        fail("%s: not a regular file", path);
+
+    char *bytes = read_all(path, file, &size);
+
+    fclose(file);
+    return blocks ? split_blocks(path, bytes, size) : split_records(path, bytes, size);
+}
+
+/* cbench/run puts the program's path in DATAGEN. */
+static records generate(const seeded_set *set)
+{
+    char command[256];
+    size_t size;
+
+    snprintf(command, sizeof command, "\"${DATAGEN:?use cbench/run}\" %s", set->datagen);
+
+    FILE *output = popen(command, "r");
+    char *bytes = output ? read_all(set->name, output, &size) : NULL;
+
+    if (!output || pclose(output) != 0)
+        fail("datagen %s failed", set->datagen);
+    return split_records(set->name, bytes, size);
+}
+
+void for_each_input(const options *opts, const seeded_set *sets, size_t count,
+                    void (*run)(const options *opts, const records *input))
+{
+    size_t inputs = opts->file_count ? (size_t)opts->file_count : count, done = 0;
+
+    for (size_t i = 0; i < inputs; i++) {
+        if (!opts->file_count && opts->only && !strstr(sets[i].name, opts->only))
+            continue;
+
+        records input =
+            opts->file_count ? read_file(opts->files[i], opts->blocks) : generate(&sets[i]);
+
+        if (input.bytes == 0)
+            fail("%s: holds no data", input.name);
+        run(opts, &input);
+        free(input.items);
+        free(input.storage);
+        done++;
+    }
+    if (done == 0)
+        fail("no seeded set has \"%s\" in its name", opts->only);
 }

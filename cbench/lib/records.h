@@ -21,12 +21,17 @@ typedef struct {
     char *storage;
 } records;
 
-/* Reads a file of records, or of 8 KB blocks. Fails if it is empty or cut short. */
-records records_read(const char *path, bool blocks);
+/* Generated data: its name, and the arguments for which datagen writes it as a record file. */
+typedef struct {
+    const char *name;
+    const char *datagen;
+} seeded_set;
 
-/* Takes over `bytes` bytes from allocate(), as records of `each` bytes and a shorter last one. */
-records records_cut(const char *name, char *storage, size_t bytes, size_t each);
-
-void records_free(records *set);
+/*
+ * Calls `run` on each file of the command line or, if there is none, on each of `sets` that --only
+ * leaves. Fails if that is none, or if an input is empty or cut short.
+ */
+void for_each_input(const options *opts, const seeded_set *sets, size_t count,
+                    void (*run)(const options *opts, const records *input));
 
 #endif
