@@ -62,7 +62,6 @@ impl Codec {
     pub fn techniques(level: Level) -> Vec<Codec> {
         let variants = [
             ("table of 256 buckets", Variant::TableBits(8)),
-            ("table of 1024 buckets", Variant::TableBits(10)),
             ("table of 4096 buckets", Variant::TableBits(12)),
             ("rolling hash", Variant::RollingHash),
             ("bytewise extension", Variant::ScalarExtension),

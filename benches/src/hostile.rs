@@ -23,7 +23,7 @@ pub fn families() -> Vec<Family> {
     };
     let integers = |(width, gap): (usize, u64)| -> (String, Generator) {
         let name = format!("u{} gap {gap}", 8 * width);
-        (name, Box::new(move |rng, len| sorted_integers(rng, width, gap, len)))
+        (name, Box::new(move |rng, len| data::sorted_integers(rng, width, gap, len)))
     };
     let colliding = |name, key: usize| {
         let words = colliding_words(key);
@@ -46,16 +46,7 @@ pub fn families() -> Vec<Family> {
     ]
 }
 
-fn sorted_integers(rng: &mut SmallRng, width: usize, gap: u64, len: usize) -> Vec<u8> {
-    let mut value = rng.random_range(0..1 << 30);
-    let values = std::iter::repeat_with(|| {
-        value += rng.random_range(1..=gap);
-        value.to_le_bytes().into_iter().take(width)
-    });
-    values.flatten().take(len).collect()
-}
-
-/// 256 keys of `key` bytes that share a bucket of the hash in `src/encode/links.rs`.
+/// 256 keys of `key` bytes that share a bucket of the hash that `fast` and `balanced` use.
 fn colliding_words(key: usize) -> Vec<Vec<u8>> {
     let multiplier = 0x9e37_79b1u32 << (32 - 8 * key);
     let rng = &mut data::rng(3);

@@ -38,3 +38,14 @@ impl fmt::Display for Table {
         Ok(())
     }
 }
+
+/// A ratio of speeds to two digits, since a third would be noise. A dash stands for none.
+pub fn times(ratio: Option<f64>) -> String {
+    match ratio {
+        None => "-".into(),
+        Some(x @ ..0.01) => format!("{x:.3}x"),
+        Some(x @ ..0.995) => format!("{x:.2}x"),
+        Some(x @ ..9.95) => format!("{x:.1}x"),
+        Some(x) => format!("{x:.0}x"),
+    }
+}

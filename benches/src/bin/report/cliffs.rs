@@ -4,7 +4,7 @@ use pglzx::{Level, Strategy};
 use pglzx_benches::codec::Codec;
 use pglzx_benches::data::{Set, size_name};
 use pglzx_benches::hostile::{self, Generator};
-use pglzx_benches::table::Table;
+use pglzx_benches::table::{Table, times};
 use pglzx_benches::task::{Packed, Task};
 use pglzx_benches::timer::race;
 use pglzx_testkit::data::{self, Kind};
@@ -20,7 +20,7 @@ pub fn against_postgresql(found: &mut Vec<String>) -> String {
     let mut table = Table::new("least speed / PostgreSQL", columns());
     for family in hostile::families() {
         let mut least = vec![f64::INFINITY; columns().count()];
-        let budget = Duration::from_millis(150) / family.members.len() as u32;
+        let budget = Duration::from_millis(1000) / family.members.len() as u32;
         for (member, generate) in &family.members {
             for size in RECORD_SIZES {
                 let set = generate_set(generate, size);
@@ -34,15 +34,16 @@ pub fn against_postgresql(found: &mut Vec<String>) -> String {
                 }
             }
         }
-        table.row(family.name, least.iter().map(show));
+        // What is still infinite left no stream to decode.
+        table.row(family.name, least.iter().map(|&x| times(x.is_finite().then_some(x))));
     }
     table.to_string()
 }
 
-/// Time per byte on one value of 10 MB, over that on the same bytes as ten values.
+/// The worst time per byte on one value of 10 MB, over that on the same bytes as ten values.
 pub fn scaling(found: &mut Vec<String>) -> String {
     use Kind::*;
-    let mut table = Table::new("time at 10 MB / at 1 MB", columns());
+    let mut worst = 0.0;
     let codecs = levels(Strategy::ALWAYS);
     for kind in [Heap, Text, Runs, Periods, TwoLetters, SortedIntegers, Colliding] {
         let bytes = kind.generate(&mut data::rng(5), 10 << 20);
@@ -51,24 +52,20 @@ pub fn scaling(found: &mut Vec<String>) -> String {
             codecs.iter().map(|codec| sets.each_ref().map(|set| Packed::new(codec, set))).collect();
 
         let compress = packed.iter().map(|pair| pair.iter().map(Packed::compression).collect());
-        let decode = packed[0].iter().filter_map(|one| one.decoding(one)).collect();
-        let growth = |mut pair: Vec<Task>| match pair.len() {
-            2 => {
-                let growth = |speeds: &[f64]| speeds[0] / speeds[1];
-                let budget = Duration::from_millis(60);
-                growth(&confirmed(&mut pair, budget, |speeds| growth(speeds) > MAX_GROWTH))
-            }
-            _ => f64::INFINITY,
-        };
-        let row: Vec<_> = compress.chain([decode]).map(growth).collect();
-        for (who, growth) in columns().zip(&row) {
-            if growth.is_finite() && *growth > MAX_GROWTH {
+        let decode: Vec<_> = packed[0].iter().filter_map(|one| one.decoding(one)).collect();
+        for (who, mut pair) in columns().zip(compress.chain([decode])) {
+            // Input that is refused leaves nothing to decode.
+            let [_, _] = pair[..] else { continue };
+            let growth = |speeds: &[f64]| speeds[0] / speeds[1];
+            let budget = Duration::from_millis(200);
+            let growth = growth(&confirmed(&mut pair, budget, |both| growth(both) > MAX_GROWTH));
+            worst = growth.max(worst);
+            if growth > MAX_GROWTH {
                 found.push(format!("{who} takes {growth:.2}x as long at 10 MB of {}", kind.name()));
             }
         }
-        table.row(kind.name(), row.iter().map(show));
     }
-    table.to_string()
+    format!("A byte of a 10 MB value takes at most {worst:.1}x the time of one of 1 MB.\n")
 }
 
 fn columns() -> impl Iterator<Item = &'static str> {
@@ -83,15 +80,6 @@ fn levels(strategy: Strategy) -> Vec<Codec> {
 /// Level `max` makes no promise to keep up with PostgreSQL.
 fn is_cliff(column: usize, speedup: f64) -> bool {
     speedup < 1.0 && Level::ALL.get(column) != Some(&Level::Max)
-}
-
-/// An infinite figure stands for input that left no stream to decode.
-fn show(figure: &f64) -> String {
-    match *figure {
-        f64::INFINITY => "-".into(),
-        ..0.01 => format!("{figure:.3}x"),
-        _ => format!("{figure:.2}x"),
-    }
 }
 
 fn generate_set(generate: &Generator, size: usize) -> Set {

@@ -6,95 +6,87 @@ mod peers;
 mod plot;
 mod techniques;
 
-use pglzx_benches::data::{self, Set};
+use clap::{Parser, ValueEnum};
+use pglzx_benches::data;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-const USAGE: &str = "\
-usage: benches/report [--data FOLDER] [--write] [SECTION...]
-
-  --data FOLDER  measure its *.rec files, or the page images of `pglzx wal --extract`
-  --write        put the results into docs/performance.md and docs/performance.svg
-  SECTION        files (needs --data), built-in, sizes, techniques, backends, cliffs, scaling;
-                 all by default
-
-The exit status is 1 if `cliffs` or `scaling` finds one, and 2 after an error.";
-
-const SECTIONS: [&str; 7] =
-    ["files", "built-in", "sizes", "techniques", "backends", "cliffs", "scaling"];
-
-#[derive(Default)]
+/// Measures what docs/performance.md reports.
+///
+/// The exit status is 1 if `cliffs` or `scaling` finds one, and 2 after an error.
+#[derive(Parser)]
+#[command(bin_name = "benches/report", args_override_self = true)]
 struct Options {
+    /// Measure its *.rec files, or the page images of `pglzx wal --extract`, not generated data
+    #[arg(long, value_name = "FOLDER")]
     data: Option<PathBuf>,
+    /// Put the results into docs/performance.md and docs/performance.svg
+    #[arg(long)]
     write: bool,
-    sections: Vec<&'static str>,
+    /// All by default: `files` with --data, and `built-in` without
+    #[arg(value_name = "SECTION")]
+    sections: Vec<Section>,
 }
 
-fn parse_options() -> Result<Option<Options>, String> {
-    let mut options = Options::default();
-    let mut args = std::env::args_os().skip(1);
-    while let Some(arg) = args.next() {
-        match &*arg.to_string_lossy() {
-            "-h" | "--help" => return Ok(None),
-            "--write" => options.write = true,
-            "--data" => options.data = Some(args.next().ok_or("--data needs a folder")?.into()),
-            word => match SECTIONS.iter().find(|&&section| section == word) {
-                Some(section) => options.sections.push(section),
-                None => return Err(format!("unknown argument {word}\n{USAGE}")),
-            },
-        }
-    }
-    if options.sections.is_empty() {
-        options
-            .sections
-            .extend(SECTIONS.iter().filter(|&&s| s != "files" || options.data.is_some()));
-    } else if options.sections.contains(&"files") && options.data.is_none() {
-        return Err("the section `files` needs --data".into());
-    }
-    Ok(Some(options))
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Section {
+    /// Every level and peer on the files of --data
+    Files,
+    /// The same on generated pages, prose, JSON, random bytes, runs and periods
+    BuiltIn,
+    /// Speed by the size of a record
+    Sizes,
+    /// `fast` and `balanced` with one technique switched off
+    Techniques,
+    /// Each backend beside the one in use
+    Backends,
+    /// Input on which pglzx might be slower than PostgreSQL
+    Cliffs,
+    /// Whether time per byte grows with the input
+    Scaling,
 }
 
 /// Returns the cliffs that were found.
-fn run(options: &Options) -> Result<Vec<String>, String> {
-    let files = options.data.as_deref().map(data::read_folder).transpose()?;
-    let built_in = data::built_in();
-    let (chosen, plotted, caption): (&[Set], _, _) = match &files {
-        Some(files) => (files, "files", "captured records"),
-        None => (&built_in, "built-in", "generated data"),
+fn run(options: Options) -> Result<Vec<String>, String> {
+    use Section::*;
+    let (sets, headline, caption) = match &options.data {
+        Some(folder) => (data::read_folder(folder)?, Files, "captured records"),
+        None if options.sections.contains(&Files) => return Err("`files` needs --data".into()),
+        None => (data::built_in(), BuiltIn, "generated data"),
     };
+    let all = [headline, Sizes, Techniques, Backends, Cliffs, Scaling];
+    let sections = if options.sections.is_empty() { &all[..] } else { &options.sections };
+
     let mut found = Vec::new();
-    for &section in &options.sections {
-        let text = match section {
-            "files" | "built-in" => {
-                let results = peers::measure(if section == "files" { chosen } else { &built_in });
-                if options.write && section == plotted {
+    for &section in sections {
+        let name = section.to_possible_value().expect("no section is skipped");
+        let name = name.get_name();
+        // The page has no place for a second set of data, or for a check that passed.
+        let (text, marker) = match section {
+            _ if section == headline => {
+                let results = peers::measure(&sets);
+                if options.write {
                     page::write_plot(&plot::draw(&results.means()?, caption))?;
                 }
-                results.tables()
+                (results.tables(caption), Some("peers"))
             }
-            "sizes" => peers::measure(&data::SIZES.map(data::sized)).rows_only(),
-            "techniques" => techniques::techniques(chosen, caption)?,
-            "backends" => techniques::backends(chosen, caption)?,
-            "cliffs" => cliffs::against_postgresql(&mut found),
-            _ => cliffs::scaling(&mut found),
+            Files | BuiltIn => (peers::measure(&data::built_in()).tables("generated data"), None),
+            Sizes => (peers::measure(&data::SIZES.map(data::sized)).speeds(), Some(name)),
+            Techniques => (techniques::techniques(&sets)?, Some(name)),
+            Backends => (techniques::backends(&sets)?, Some(name)),
+            Cliffs => (cliffs::against_postgresql(&mut found), Some(name)),
+            Scaling => (cliffs::scaling(&mut found), None),
         };
-        println!("## {section}\n\n{text}");
-        if options.write {
-            page::write_section(section, &text)?;
+        println!("## {name}\n\n{text}");
+        if let Some(marker) = marker.filter(|_| options.write) {
+            page::write_section(marker, &text)?;
         }
     }
     Ok(found)
 }
 
 fn main() -> ExitCode {
-    let outcome = parse_options().and_then(|options| match options {
-        Some(options) => run(&options),
-        None => {
-            println!("{USAGE}");
-            Ok(Vec::new())
-        }
-    });
-    match outcome {
+    match run(Options::parse()) {
         Ok(cliffs) => {
             cliffs.iter().for_each(|cliff| eprintln!("cliff: {cliff}"));
             ExitCode::from(u8::from(!cliffs.is_empty()))

@@ -12,7 +12,7 @@ pub fn write_section(section: &str, text: &str) -> Result<(), String> {
     let missing = |marker| format!("{PAGE}: no line {marker}");
     let (before, rest) = page.split_once(&begin).ok_or_else(|| missing(&begin))?;
     let (_, after) = rest.split_once(&end).ok_or_else(|| missing(&end))?;
-    replace(PAGE, &format!("{before}{begin}\n\n{text}\n{end}{after}"))
+    replace(PAGE, &format!("{before}{begin}\n{text}{end}{after}"))
 }
 
 pub fn write_plot(svg: &str) -> Result<(), String> {

@@ -2,7 +2,7 @@
 
 use pglzx_benches::codec::Codec;
 use pglzx_benches::data::Set;
-use pglzx_benches::table::Table;
+use pglzx_benches::table::{Table, times};
 use pglzx_benches::task::Packed;
 use pglzx_benches::timer::{mean, race};
 use std::time::Duration;
@@ -22,6 +22,12 @@ pub struct Figures {
     pub decode: Option<f64>,
 }
 
+impl Figures {
+    fn decode_over(&self, other: &Figures) -> Option<f64> {
+        Some(self.decode? / other.decode?)
+    }
+}
+
 pub struct Results {
     /// PostgreSQL is the first.
     codecs: Vec<String>,
@@ -38,12 +44,12 @@ pub fn measure(sets: &[Set]) -> Results {
 fn measure_set(codecs: &[Codec], set: &Set) -> Vec<Figures> {
     let packed: Vec<_> = codecs.iter().map(|codec| Packed::new(codec, set)).collect();
     let mut tasks: Vec<_> = packed.iter().map(Packed::compression).collect();
-    let compress = race(&mut tasks, Duration::from_millis(1400));
+    let compress = race(&mut tasks, Duration::from_secs(5));
 
     let decoding = |one| Packed::decoding(one, &packed[0]).filter(|task| task.bytes >= MEASURABLE);
     let (decoders, mut tasks): (Vec<_>, Vec<_>) =
         packed.iter().enumerate().filter_map(|(index, one)| Some((index, decoding(one)?))).unzip();
-    let decode = race(&mut tasks, Duration::from_millis(400));
+    let decode = race(&mut tasks, Duration::from_secs(1));
 
     let figures = |index: usize| Figures {
         ratio: packed[index].ratio(),
@@ -67,36 +73,53 @@ impl Results {
         Ok(self.codecs.iter().enumerate().map(|(index, name)| (&**name, figures(index))).collect())
     }
 
-    /// Size, compression and decoding, each with its mean.
-    pub fn tables(&self) -> String {
-        self.render(self.means().ok())
+    /// The means, if any set is compressible, and then each set's sizes and speeds.
+    pub fn tables(&self, caption: &str) -> String {
+        let means = self.means().ok().map(|means| headline(&means, caption));
+        means.into_iter().chain([self.sizes(), self.speeds()]).collect::<Vec<_>>().join("\n")
     }
 
-    /// The same tables without means.
-    pub fn rows_only(&self) -> String {
-        self.render(None)
+    fn sizes(&self) -> String {
+        let shown = self.all_but(&["pglz crate", "stock"]);
+        let mut table = Table::new("size, % of raw", shown.iter().map(|&i| &self.codecs[i]));
+        for (name, row) in &self.rows {
+            table.row(name, shown.iter().map(|&i| format!("{:.1}", 100.0 * row[i].ratio)));
+        }
+        table.to_string()
     }
 
-    fn render(&self, means: Option<Vec<(&str, Figures)>>) -> String {
-        let table = |title, decimals: usize, pick: fn(&Figures) -> Option<f64>| {
-            let show = |value: Option<f64>| value.map_or("-".into(), |x| format!("{x:.decimals$}"));
-            let mut table = Table::new(title, &self.codecs);
-            for (name, row) in &self.rows {
-                table.row(name, row.iter().map(pick).map(show));
-            }
-            if let Some(means) = &means {
-                let relative = |figures| Some(pick(figures)? / pick(&means[0].1)?);
-                let cells = means.iter().map(|(_, figures)| relative(figures));
-                let cells = cells.map(|cell| cell.map_or("-".into(), |x| format!("{x:.2}x")));
-                table.row("mean / PostgreSQL", cells);
-            }
-            table.to_string()
-        };
-        let tables = [
-            table("size, % of raw", 1, |figures| Some(100.0 * figures.ratio)),
-            table("compress, MB/s", 0, |figures| Some(figures.compress)),
-            table("decode, MB/s", 0, |figures| figures.decode),
-        ];
-        tables.join("\n")
+    /// Each set's speeds over PostgreSQL's. The last column is pglzx decoding PostgreSQL's streams.
+    pub fn speeds(&self) -> String {
+        let shown = self.all_but(&["PostgreSQL", "pglz crate"]);
+        let stock = self.codecs.iter().position(|name| name == "stock").expect("a level");
+        let columns = shown.iter().map(|&i| &*self.codecs[i]).chain(["decode"]);
+        let mut table = Table::new("speed / PostgreSQL", columns);
+        for (name, row) in &self.rows {
+            let compress = shown.iter().map(|&i| Some(row[i].compress / row[0].compress));
+            table.row(name, compress.chain([row[stock].decode_over(&row[0])]).map(times));
+        }
+        table.to_string()
     }
+
+    /// The index of each codec that is not named.
+    fn all_but(&self, names: &[&str]) -> Vec<usize> {
+        (0..self.codecs.len()).filter(|&i| !names.contains(&&*self.codecs[i])).collect()
+    }
+}
+
+/// Each codec's means over PostgreSQL's, under a line with PostgreSQL's own.
+fn headline(means: &[(&str, Figures)], caption: &str) -> String {
+    let base = means[0].1;
+    let mut table =
+        Table::new("mean / PostgreSQL", ["size", "compression speed", "decoding speed"]);
+    for (name, own) in &means[1..] {
+        let speeds = [Some(own.compress / base.compress), own.decode_over(&base)].map(times);
+        table.row(name, [format!("{:.2}x", own.ratio / base.ratio)].iter().chain(&speeds));
+    }
+    let decode = base.decode.map_or(String::new(), |x| format!(" and decodes at {x:.0}"));
+    format!(
+        "On {caption} PostgreSQL leaves {:.1}% of the bytes, compresses at {:.0} MB/s{decode}.\n\n{table}",
+        100.0 * base.ratio,
+        base.compress
+    )
 }

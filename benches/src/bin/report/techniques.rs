@@ -4,7 +4,7 @@ use crate::peers::{COMPRESSIBLE, NOTHING_COMPRESSIBLE};
 use pglzx::{Backend, Level, Strategy};
 use pglzx_benches::codec::Codec;
 use pglzx_benches::data::Set;
-use pglzx_benches::table::Table;
+use pglzx_benches::table::{Table, times};
 use pglzx_benches::task::Packed;
 use pglzx_benches::timer::{mean, race};
 use std::time::Duration;
@@ -12,7 +12,8 @@ use std::time::Duration;
 /// The size of table matters most to short input, so the sets are also cut to this length.
 const SHORT: usize = 256;
 
-pub fn techniques(sets: &[Set], caption: &str) -> Result<String, String> {
+/// The speed and size of `fast` and `balanced` under each change, over theirs as they ship.
+pub fn techniques(sets: &[Set]) -> Result<String, String> {
     let whole = compressible(sets)?;
     let shorten = |set: &&Set| {
         let bytes = set.records.concat();
@@ -21,36 +22,41 @@ pub fn techniques(sets: &[Set], caption: &str) -> Result<String, String> {
     let short: Vec<_> = whole.iter().map(shorten).collect();
     let short: Vec<_> = short.iter().collect();
 
-    let mut tables = vec![format!("Measured on {caption}.\n")];
-    for level in [Level::Fast, Level::Balanced] {
-        let codecs = Codec::techniques(level);
-        let columns = [
-            mean_speeds(&codecs, &whole, Direction::Compress),
-            mean_ratios(&codecs, &whole),
-            mean_speeds(&codecs, &short, Direction::Compress),
-            mean_ratios(&codecs, &short),
-        ];
-        let (speed, size) = (format!("speed at {SHORT} B"), format!("size at {SHORT} B"));
-        let mut table = Table::new(level.name(), ["speed", "size", &speed, &size]);
-        for (index, codec) in codecs.iter().enumerate().skip(1) {
-            table.row(&codec.name, columns.iter().map(|of| format!("{:.2}x", of[index] / of[0])));
+    let codecs = [Level::Fast, Level::Balanced].map(Codec::techniques);
+    let mut cells = vec![Vec::new(); codecs[0].len()];
+    for codecs in &codecs {
+        let speeds = [&whole, &short].map(|sets| mean_speeds(codecs, sets, Direction::Compress));
+        let sizes = mean_ratios(codecs, &whole);
+        for (index, row) in cells.iter_mut().enumerate() {
+            row.extend(speeds.iter().map(|speeds| times(Some(speeds[index] / speeds[0]))));
+            row.push(format!("{:.2}x", sizes[index] / sizes[0]));
         }
-        tables.push(table.to_string());
     }
-    Ok(tables.join("\n"))
+    let at_short = &format!("at {SHORT} B");
+    let columns = ["fast: speed", at_short, "size", "balanced: speed", at_short, "size"];
+    let mut table = Table::new("changed / as shipped", columns);
+    for (codec, row) in codecs[0].iter().zip(cells).skip(1) {
+        table.row(&codec.name, row);
+    }
+    Ok(table.to_string())
 }
 
-pub fn backends(sets: &[Set], caption: &str) -> Result<String, String> {
+/// The speed of each other backend over that of the one in use.
+pub fn backends(sets: &[Set]) -> Result<String, String> {
     let sets = compressible(sets)?;
-    let mut table = Table::new("speed / PostgreSQL", Backend::available());
-    let levels = Level::ALL.iter().map(|&level| (level.name(), level, Direction::Compress));
-    for (label, level, direction) in levels.chain([("decode", Level::Stock, Direction::Decode)]) {
-        let mut codecs = vec![Codec::postgresql(Strategy::DEFAULT)];
-        codecs.extend(Backend::available().map(|backend| Codec::on_backend(level, backend)));
-        let speeds = mean_speeds(&codecs, &sets, direction);
-        table.row(label, speeds[1..].iter().map(|speed| format!("{:.2}x", speed / speeds[0])));
+    let speeds = |level, direction| {
+        let codecs: Vec<_> = Backend::available().map(|on| Codec::on_backend(level, on)).collect();
+        mean_speeds(&codecs, &sets, direction)
+    };
+    let compress = Level::ALL.iter().map(|&level| speeds(level, Direction::Compress));
+    let columns: Vec<_> = compress.chain([speeds(Level::Stock, Direction::Decode)]).collect();
+
+    let names = Level::ALL.iter().map(|level| level.name()).chain(["decode"]);
+    let mut table = Table::new(&format!("speed / {}", Backend::detect()), names);
+    for (index, backend) in Backend::available().enumerate().skip(1) {
+        table.row(backend.name(), columns.iter().map(|of| times(Some(of[index] / of[0]))));
     }
-    Ok(format!("Measured on {caption}.\n\n{table}"))
+    Ok(table.to_string())
 }
 
 #[derive(Clone, Copy)]
@@ -78,7 +84,7 @@ fn mean_speeds(codecs: &[Codec], sets: &[&Set], direction: Direction) -> Vec<f64
             Direction::Compress => one.compression(),
             Direction::Decode => one.decoding(&packed[0]).expect("the set is compressible"),
         });
-        race(&mut tasks.collect::<Vec<_>>(), Duration::from_millis(200))
+        race(&mut tasks.collect::<Vec<_>>(), Duration::from_millis(700))
     };
     let speeds: Vec<_> = sets.iter().map(speeds).collect();
     (0..codecs.len()).map(|index| mean(speeds.iter().map(|row| row[index]))).collect()

@@ -3,9 +3,9 @@
 use super::extract::Extractor;
 use super::method::{HOLE_LEN_COST, Method, Packer};
 use super::survey::{self, Counts, Images, Survey};
-use crate::clock::cpu_time;
 use anyhow::Result;
 use pglzx::page::Page;
+use pglzx_cli::clock::cpu_time;
 use pglzx_cli::wal::{BLOCK_SIZE, Compression, Image, Lsn, Problem, Record};
 use std::sync::mpsc::Receiver;
 use std::sync::{Arc, Mutex};

@@ -1,14 +1,13 @@
 //! `pglzx bench`.
 
-mod samples;
-
 use crate::args::Bench;
-use crate::clock::cpu_time;
 use crate::input::Input;
 use crate::output::print;
 use crate::text::{count, percent, size};
 use anyhow::{Context, Result, ensure};
 use pglzx::{Backend, Compressor, Level};
+use pglzx_cli::clock::cpu_time;
+use pglzx_datagen::Kind;
 use std::mem::MaybeUninit;
 use std::slice::from_raw_parts;
 use std::time::Duration;
@@ -18,6 +17,12 @@ const BLOCK: usize = 8192;
 const BATCH: usize = 512 * BLOCK;
 /// The first batch is repeated for this long, so that a small file gets a steady figure.
 const STEADY: Duration = Duration::from_millis(100);
+/// What is measured when no file is named.
+const SAMPLES: [(&str, Kind); 3] = [
+    ("generated heap pages", Kind::Heap),
+    ("generated index pages", Kind::Btree),
+    ("generated JSON documents", Kind::Json),
+];
 
 /// One level's totals over one input.
 struct Tally {
@@ -43,10 +48,10 @@ pub fn run(args: &Bench) -> Result<()> {
     }
 
     if args.files.is_empty() {
-        for (name, data) in samples::all() {
-            let mut batches = data.chunks(BATCH);
+        for (name, kind) in SAMPLES {
+            let mut data = kind.generate(&mut pglzx_datagen::rng(1), 256 * BLOCK);
             measure(name, levels, |batch| {
-                batch.extend_from_slice(batches.next().unwrap_or_default());
+                batch.append(&mut data);
                 Ok(())
             })?;
         }
