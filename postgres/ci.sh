@@ -1,40 +1,82 @@
 #!/usr/bin/env bash
-# usage: ci.sh
+# usage: ci.sh [PART]
 #
-# Fetches both supported releases from Debian, checks that the patches apply to each, builds a
-# patched 15 with assertions, and runs the quick proofs against Debian's own PostgreSQL 15.
+# Builds servers from Debian's source packages and runs the proofs on them: every part, or one.
+#
+#   patched-MAJOR   checks that `git am` takes the series, builds a patched server with assertions,
+#                   and runs the quick proofs and delta-regress. There is one for each major.
+#   drop-in         builds a drop-in 15, and runs the quick proofs that apply to it
+#
+# The stock 15 is Debian's postgresql-15. For another major, a stock server is built too.
 
-# shellcheck source=postgres/lib/common.sh
-source "$(dirname "$0")/lib/common.sh"
+# shellcheck source=postgres/lib/tree.sh
+source "$(dirname "$0")/lib/tree.sh"
 
-DEBIAN_SERVER=/usr/lib/postgresql/15
+# prepare MAJOR: puts its source in $source, and sets $stock to a stock server.
+prepare() {
+  "$POSTGRES_DIR/fetch-source.sh" "$1" "$source"
+  untouched=$(fingerprint "$source")
+  if [[ $1 == 15 ]]; then
+    stock=/usr/lib/postgresql/15
+    [[ -x $stock/bin/postgres ]] || die "Debian's postgresql-15 is not installed"
+  else
+    stock=$folder/stock
+    build stock "$stock"
+  fi
+}
+
+# build MODE PREFIX [OPTION...]: optimising PostgreSQL would take longer than it saves in these
+# proofs. pglzx is optimised regardless.
+build() {
+  "$POSTGRES_DIR/install.sh" "$1" "$source" "${@:2}" CFLAGS=-O0
+}
 
 # fingerprint DIR: changes if anything in DIR is added, removed or written.
 fingerprint() {
   find "$1" -printf '%p %m %s %T@\n' | LC_ALL=C sort | cksum
 }
 
+# Unlike install.sh, this also applies the changes to the manual and to Meson's files.
+check_series() {
+  export GIT_{AUTHOR,COMMITTER}_NAME=pglzx GIT_{AUTHOR,COMMITTER}_EMAIL=pglzx@localhost
+  "$POSTGRES_DIR/series.sh" "$source" "$folder/series"
+  tree_copy "$source" "$folder/trial"
+  tree_commit "$folder/trial" --message=release
+  git -C "$folder/trial" am "$folder"/series/*.patch
+  rm -rf "$folder/trial"
+}
+
 [[ ${1:-} != -h && ${1:-} != --help ]] || usage 0
-(($# == 0)) || usage
-[[ -x $DEBIAN_SERVER/bin/postgres ]] || die "Debian's postgresql-15 is not installed"
+(($# <= 1)) || usage
+if (($# == 0)); then
+  for major in $(supported_majors); do
+    "$POSTGRES_DIR/ci.sh" "patched-$major"
+  done
+  exec "$POSTGRES_DIR/ci.sh" drop-in
+fi
 
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 # Root runs the servers as another user.
+umask 022
 chmod 755 "$folder"
+source=$folder/source
+server=$folder/server
 
-for major in $(supported_majors); do
-  "$POSTGRES_DIR/fetch-source.sh" "$major" "$folder/source-$major"
-  cp -R "$folder/source-$major" "$folder/trial"
-  for patch in "$POSTGRES_DIR/patches/$major"/*.patch; do
-    patch -d "$folder/trial" -i "$patch" -p1 --forward --force --silent --fuzz=1 ||
-      die "${patch##*/} does not apply to $major"
-    say "${patch##*/} applies to $major"
-  done
-  rm -rf "$folder/trial"
-done
-
-before=$(fingerprint "$folder/source-15")
-"$POSTGRES_DIR/install.sh" patched "$folder/source-15" "$folder/server" --enable-cassert
-"$POSTGRES_DIR/prove.sh" --quick "$folder/server" "$DEBIAN_SERVER" "$folder/source-15"
-[[ $(fingerprint "$folder/source-15") == "$before" ]] || die "the source tree was changed"
+case $1 in
+  patched-*)
+    is_supported "${1#patched-}" || usage
+    prepare "${1#patched-}"
+    check_series
+    build patched "$server" --enable-cassert
+    "$POSTGRES_DIR/prove.sh" --quick "$server" "$stock" "$source"
+    "$POSTGRES_DIR/prove.sh" "$server" "$stock" "$source" delta-regress
+    ;;
+  drop-in)
+    prepare 15
+    build drop-in "$server"
+    "$POSTGRES_DIR/prove.sh" --quick "$server" "$stock" "$source"
+    ;;
+  *) usage ;;
+esac
+[[ $(fingerprint "$source") == "$untouched" ]] || die "the source tree was changed"

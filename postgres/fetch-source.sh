@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# usage: fetch-source.sh {15|18} DIR
+# usage: fetch-source.sh MAJOR DIR
 #
-# Unpacks PostgreSQL's upstream release in the new folder DIR. It comes from Debian's source
-# package, through the mirror that apt is set up with; apt's own state is not touched.
+# Unpacks a release of a supported major version, such as 18, in the new folder DIR. It comes from
+# Debian's source package, through the mirror that apt is set up with; apt's state is not touched.
 
 # shellcheck source=postgres/lib/common.sh
 source "$(dirname "$0")/lib/common.sh"
@@ -11,7 +11,8 @@ source "$(dirname "$0")/lib/common.sh"
 SUITES=(bookworm sid testing stable oldstable)
 
 [[ ${1:-} != -h && ${1:-} != --help ]] || usage 0
-[[ $# == 2 && $1 =~ ^[0-9]+$ && -d $POSTGRES_DIR/patches/$1 ]] || usage
+(($# == 2)) || usage
+is_supported "$1" || usage
 [[ ! -e $2 ]] || die "$2 already exists"
 need apt-get tar bzip2
 [[ $1 == 15 ]] || SUITES=("${SUITES[@]:1}")

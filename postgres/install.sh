@@ -38,7 +38,7 @@ check_tools() {
   [[ $major == 15 && -e $source/src/backend/parser/gram.c ]] || tools+=(bison flex perl)
   [[ $mode == stock ]] || tools+=(nm)
   [[ $mode == stock || -n ${PGLZX_PREFIX:-} ]] || tools+=(cargo objcopy)
-  [[ $mode != patched ]] || tools+=(patch)
+  [[ $mode != patched ]] || tools+=(diff patch)
   need "${tools[@]}"
   for library in lz4 zstd; do
     [[ " ${options[*]} " != *" --without-$library "* ]] || continue

@@ -46,11 +46,17 @@ source_version() {
   [[ -f $1/configure && -f $1/src/common/pg_lzcompress.c ]] ||
     die "$1 is not a PostgreSQL source tree"
   version=$(sed -n "s/^PACKAGE_VERSION='\(.*\)'/\1/p" "$1/configure")
-  [[ $version == *.* && -d $POSTGRES_DIR/patches/${version%%.*} ]] ||
+  is_supported "${version%%.*}" ||
     die "$1 is PostgreSQL $version; supported are the releases of: $(supported_majors)"
   echo "$version"
 }
 
+# A major version is supported once the first patch has hooks for it.
 supported_majors() {
-  (cd "$POSTGRES_DIR/patches" && echo *)
+  basename --suffix=.diff "$POSTGRES_DIR"/patches/0001-*/[0-9]*.diff | paste -s -d ' '
+}
+
+# is_supported MAJOR
+is_supported() {
+  [[ $1 =~ ^[0-9]+$ && " $(supported_majors) " == *" $1 "* ]]
 }

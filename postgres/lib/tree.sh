@@ -4,6 +4,8 @@
 # shellcheck source=postgres/lib/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
+PATCHES=("$POSTGRES_DIR"/patches/[0-9]*)
+
 # tree_copy PG_SOURCE TREE: makes a writable copy that holds nothing from an earlier build.
 tree_copy() {
   mkdir "$2"
@@ -15,13 +17,36 @@ tree_copy() {
   fi
 }
 
+# tree_commit TREE OPTION...: commits all of TREE to a repository there, which it creates if need be.
+tree_commit() {
+  git init --quiet "$1"
+  # Housekeeping would go on in the background while the caller removes the tree.
+  git -C "$1" config gc.auto 0
+  git -C "$1" add --all --force
+  git -C "$1" commit --quiet "${@:2}"
+}
+
+# patch_diff PATCH MAJOR: prints a folder of patches/ as one diff: its hooks, then its new files.
+patch_diff() {
+  local file
+  cat "$1/all.diff" "$1/$2.diff"
+  find "$1/src" -type f -printf 'src/%P\n' | LC_ALL=C sort | while read -r file; do
+    printf 'diff --git a/%s b/%s\nnew file mode 100644\n' "$file" "$file"
+    diff -u --label /dev/null --label "b/$file" /dev/null "$1/$file" || (($? == 1))
+  done
+}
+
 # tree_patch TREE MAJOR: brings TREE to the current patches for MAJOR, in the order of their names.
 # Only what follows the first changed patch is redone, so a later make rebuilds little.
 tree_patch() {
-  local tree=$1 same=0 i
+  local tree=$1 same=0 i patch
   local -a wanted applied
-  mkdir -p "$tree/.applied"
-  wanted=("$POSTGRES_DIR/patches/$2"/*.patch)
+  rm -rf "$tree/.wanted"
+  mkdir -p "$tree"/{.wanted,.applied}
+  for patch in "${PATCHES[@]}"; do
+    wanted+=("$tree/.wanted/${patch##*/}")
+    patch_diff "$patch" "$2" >"${wanted[-1]}"
+  done
   mapfile -t applied < <(find "$tree/.applied" -type f | LC_ALL=C sort)
 
   while ((same < ${#applied[@]} && same < ${#wanted[@]})) &&
@@ -29,24 +54,25 @@ tree_patch() {
     same=$((same + 1))
   done
   for ((i = ${#applied[@]} - 1; i >= same; i--)); do
-    run_patch "$tree" "${applied[i]}" --reverse ||
+    built_files "${applied[i]}" | run_patch "$tree" --reverse ||
       die "cannot take ${applied[i]##*/} out of $tree; remove that folder"
     rm "${applied[i]}"
   done
   for ((i = same; i < ${#wanted[@]}; i++)); do
-    run_patch "$tree" "${wanted[i]}" --forward ||
+    built_files "${wanted[i]}" | run_patch "$tree" --forward ||
       die "${wanted[i]##*/} does not apply; docs/postgres.md lists the tested releases"
     cp "${wanted[i]}" "$tree/.applied/"
   done
 }
 
-# run_patch TREE PATCH DIRECTION: changes TREE only if the whole patch applies.
+# run_patch TREE DIRECTION: changes TREE only if the whole diff on standard input applies.
 run_patch() {
-  local command=(patch -d "$1" "$3" -p1 --force --silent --fuzz=1 --no-backup-if-mismatch)
-  built_files "$2" | "${command[@]}" --dry-run >&2 && built_files "$2" | "${command[@]}"
+  local command=(patch -d "$1" "$2" -p1 --force --silent --fuzz=1 --no-backup-if-mismatch) diff
+  diff=$(cat)
+  "${command[@]}" --dry-run <<<"$diff" >&2 && "${command[@]}" <<<"$diff"
 }
 
-# built_files PATCH: prints the patch without the manual, Meson's files and the developers' tools.
+# built_files DIFF: prints the diff without the manual, Meson's files and the developers' tools.
 # They are not built here, so a minor release that changes them should not stop an installation.
 built_files() {
   awk '/^diff --git / { keep = $3 !~ /^a\/doc\/|^a\/src\/tools\/|\/meson[._]/ } keep' "$1"

@@ -23,7 +23,7 @@ run_tap() {
 
 (umask 022 && tree_copy "$PG_SOURCE" tree && tree_patch "$SCRATCH/tree" "$PG_MAJOR")
 give_to_server tree
-mapfile -t tests < <(find "$SCRATCH/tree" -path '*/t/*pglzx*.pl' | sort)
-for test in "${tests[@]}"; do
-  check "${test#"$SCRATCH"/tree/}" run_tap "$test"
+for test in "$POSTGRES_DIR"/patches/*/src/test/modules/*/t/*.pl; do
+  test=${test#"$POSTGRES_DIR"/patches/*/}
+  check "$test" run_tap "$SCRATCH/tree/$test"
 done
