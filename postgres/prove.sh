@@ -2,7 +2,7 @@
 # usage: prove.sh [--quick] PREFIX STOCK_PREFIX PG_SOURCE [PROOF...]
 #
 # Tests the server that install.sh put in PREFIX from PG_SOURCE against a stock server of the same
-# major version. PROOF names a script in proofs/; the default is all of them.
+# major version. PROOF names a script in proofs/; the default is all. It fails if every one skips.
 #
 #   --quick      smaller data, and without the longest proofs
 #   PGLZX_USER   who runs the servers for root (default: postgres, or else nobody)
@@ -64,3 +64,4 @@ done
 
 echo "PostgreSQL $version ($MODE): $passed passed, $skipped skipped, ${#failed[@]} failed"
 ((${#failed[@]} == 0)) || die "failed: ${failed[*]}"
+((passed > 0)) || die "no proof ran"

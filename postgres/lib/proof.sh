@@ -89,12 +89,11 @@ levels() {
   esac
 }
 
-# count_pglz_images NAME PREFIX START [END]: counts the pglz page images that PREFIX's pg_waldump
-# finds in a cluster's WAL. Without END it reads on until the WAL ends, which it calls an error.
-count_pglz_images() {
-  {
-    "$2/bin/pg_waldump" --path="$SCRATCH/$1/data/pg_wal" --bkp-details --start="$3" \
-      ${4:+--end="$4"} 2>"$SCRATCH/waldump.err" ||
-      [[ -z ${4:-} ]] || die "pg_waldump: $(<"$SCRATCH/waldump.err")"
-  } | awk '/method: pglz/ { n++ } END { print n + 0 }'
+# check_pglz_images WHAT NAME PREFIX START [END]: PREFIX's pg_waldump finds 500 pglz page images in
+# a cluster's WAL. Without END it reads on until the WAL ends, which it calls an error.
+check_pglz_images() {
+  "$3/bin/pg_waldump" --path="$SCRATCH/$2/data/pg_wal" --bkp-details --start="$4" \
+    ${5:+--end="$5"} >"$SCRATCH/waldump" 2>"$SCRATCH/waldump.err" ||
+    [[ -z ${5:-} ]] || die "FAILED: $1: $(<"$SCRATCH/waldump.err")"
+  check "$1" test "$(grep -c 'method: pglz' "$SCRATCH/waldump")" -ge 500
 }

@@ -17,8 +17,7 @@ crash_and_recover() {
   cluster_kill db
   wait "$load" && die "pgbench had ended before the kill"
 
-  check "$1: there are pglz images to recover from" \
-    test "$(count_pglz_images db "$STOCK" "$redo")" -ge 500
+  check_pglz_images "$1: there are pglz images to recover from" db "$STOCK" "$redo"
   : >db/log
   cluster_start db "$3"
   check "$1: recovery ran" grep -q "redo starts at $redo" db/log

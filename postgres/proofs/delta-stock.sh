@@ -12,9 +12,10 @@ end=$(flushed_lsn db)
 expected=$(digest db)
 first=$(delta_records db "$start" "$end" | sed -n '1s/.* lsn: \([^,]*\),.*/\1/p')
 
+listed=$("$STOCK/bin/pg_waldump" --path=db/data/pg_wal --start="$start" --end="$end" \
+  --rmgr=custom222 | grep -c custom222)
 check_equal "stock pg_waldump reads past the deltas" \
-  "$("$STOCK/bin/pg_waldump" --path=db/data/pg_wal --start="$start" --end="$end" \
-    --rmgr=custom222 | wc -l)" "$(delta_records db "$start" "$end" | wc -l)"
+  "$listed" "$(delta_records db "$start" "$end" | wc -l)"
 
 # A target just before the first delta shows that nothing earlier is what stops the standby.
 cluster_conf standby "recovery_target_lsn = '$first'" "recovery_target_inclusive = off"

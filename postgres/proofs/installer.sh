@@ -16,7 +16,7 @@ check_fails "an unknown mode" "usage: install.sh" "$INSTALL" fastest "$PG_SOURCE
 check_fails "a folder that is no source tree" "not a PostgreSQL source tree" \
   "$INSTALL" patched . prefix
 fake_source old 14.9
-check_fails "an unsupported version" "is PostgreSQL 14.9; supported .*15 18" \
+check_fails "an unsupported version" "is PostgreSQL 14.9; supported .*: $(supported_majors)$" \
   "$INSTALL" drop-in old prefix
 fake_source beta 18beta1
 check_fails "a version that is no release" "is PostgreSQL 18beta1" "$INSTALL" drop-in beta prefix
@@ -34,10 +34,21 @@ check "none of these leaves anything behind" test ! -e prefix -a ! -e odd/prefix
 check_fails "a source that the patch does not fit" "does not apply" \
   env PGLZX_PREFIX="$OURS/pglzx" "$INSTALL" patched odd prefix
 
-check_fails "verify.sh fails on the stock server" "holds stock pglz|is stripped" \
-  "$POSTGRES_DIR/verify.sh" "$STOCK"
-# With our archive last, a program holds pglzx and still runs stock pglz.
+# Each program in turn is the only one that verify.sh can object to.
 mkdir -p trap/bin
+ln -s "$OURS"/bin/{postgres,pg_rewind,pg_waldump} trap/bin
+for program in postgres pg_rewind pg_waldump; do
+  rm "trap/bin/$program"
+  strip -o "trap/bin/$program" "$OURS/bin/$program"
+  check_fails "verify.sh does not vouch for a stripped $program" "/$program is stripped" \
+    "$POSTGRES_DIR/verify.sh" trap
+  ln -sf "$OURS/bin/$program" trap/bin
+done
+check "it passes the same programs with their symbols" logged verify.log \
+  "$POSTGRES_DIR/verify.sh" trap
+
+# With our archive last, a program holds pglzx and still runs stock pglz.
+rm trap/bin/postgres
 echo 'int main(void) { return 0; }' >main.c
 "${CC:-cc}" -DFRONTEND -I"$("$OURS/bin/pg_config" --includedir-server)" -o trap/bin/postgres main.c \
   "$PG_SOURCE/src/common/pg_lzcompress.c" -Wl,-u,pglzx_decompress "$OURS/pglzx/lib/libpglzx.a"

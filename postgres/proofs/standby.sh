@@ -2,11 +2,11 @@
 # shellcheck shell=bash source=postgres/lib/pgbench.sh
 source "$(dirname "$0")/../lib/pgbench.sh"
 
-# save_images NAME PREFIX START END: prints a digest of the pages that pg_waldump decompresses.
+# save_images NAME PREFIX START END: prints a checksum of each page that pg_waldump decompresses.
 save_images() {
   rm -rf pages
   "$2/bin/pg_waldump" --path="$1/data/pg_wal" --start="$3" --end="$4" --quiet --save-fullpage=pages
-  cat pages/* | cksum
+  cksum pages/*
 }
 
 # follow WHAT PRIMARY STANDBY
@@ -20,8 +20,7 @@ follow() {
   check_equal "$1: its balances add up" "$(pgbench_audit "$3")" t
 
   for prefix in STOCK OURS; do
-    check "$1: pg_waldump (${prefix,,}) reads the WAL" \
-      test "$(count_pglz_images "$2" "${!prefix}" "$start" "$end")" -ge 500
+    check_pglz_images "$1: pg_waldump (${prefix,,}) reads the WAL" "$2" "${!prefix}" "$start" "$end"
   done
   if ((PG_MAJOR >= 16)); then
     check_equal "$1: both decompress the same pages" \
