@@ -7,7 +7,7 @@
 #   patched   adds the pglzx.* settings
 #   stock     no pglzx, built the same way, to compare with
 #
-# The options go to configure, after --with-lz4 --with-zstd.
+# The options go to configure, after --with-lz4 --with-zstd. So do CC, CFLAGS, CPPFLAGS and LDFLAGS.
 #
 #   JOBS              parallel jobs (default: one for each CPU)
 #   PGLZX_BUILD_DIR   build here and keep the tree, so that the next run is incremental
