@@ -58,7 +58,12 @@ def measure(
 
 
 def dips(series: Series) -> list[str]:
-    """How far a run falls below its own median. Single runs cannot rank the medians themselves."""
+    """How far a run falls below its own median. Single runs cannot rank the medians themselves.
+
+    >>> run = {"tps": [200] * 94 + [150] * 5 + [4], "checkpoints": [1.0] * 10}
+    >>> dips(run), dips(run | {"checkpoints": [1.0] * 9})
+    (['75%', '2%', '1'], ['too short', '', '1'])
+    """
     tps = sorted(series["tps"])
     median = statistics.median(tps)
     stalled = str(sum(count < STALLED_TPS for count in tps))
