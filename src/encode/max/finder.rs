@@ -7,7 +7,7 @@ use super::Repeat;
 use super::sieve::{Bitmaps, Sieve};
 use crate::encode::compare::{match_len, match_len_backwards};
 use crate::format::{MAX_MATCH, MAX_OFFSET, MIN_MATCH};
-use crate::simd::{BLOCK, Simd, outlined};
+use crate::simd::{BLOCK, Simd};
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
@@ -138,7 +138,7 @@ impl<'a> Finder<'a> {
                 && is_long_chain(at, at + BIAS - entry, seen)
                 && let Some(sieve) = &mut self.sieve
             {
-                for offset in outlined!(simd, move sieve.best_offsets(simd, src, at, limit)) {
+                for offset in sieve.best_offsets(simd, src, at, limit) {
                     if (1..=at).contains(&offset) {
                         // SAFETY: checked just above, and the caller's promise.
                         best = unsafe { measure(simd, src, at, offset, best) };
