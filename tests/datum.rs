@@ -116,6 +116,7 @@ fn limits_are_checked_before_any_work() {
 #[test]
 fn a_mutated_datum_decodes_as_postgres_decodes_it() {
     let mut rng = SmallRng::seed_from_u64(3);
+    let mut compared = 0;
     for _ in 0..3000 {
         let mut stored = datum::compress(&value(&mut rng), Level::Stock).unwrap();
         let at = rng.random_range(0..stored.len().min(16));
@@ -125,6 +126,8 @@ fn a_mutated_datum_decodes_as_postgres_decodes_it() {
         assert_eq!(stored_len, stored.len());
         if storage == Storage::Pglz {
             assert_eq!(datum.decompress().ok(), oracle::decompress(&stored[8..], raw_len, true));
+            compared += 1;
         }
     }
+    assert!(compared >= 500, "only {compared} datums reached the decoder");
 }

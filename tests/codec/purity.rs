@@ -63,8 +63,10 @@ fn not_on_what_the_buffers_held() {
 #[test]
 fn not_on_alignment_spare_room_or_the_bytes_around_the_input() {
     let rng = &mut data::rng(4);
+    let mut compressed = 0;
     for (compressor, src) in cases(4) {
         let Ok(expected) = compressor.compress(&src) else { continue };
+        compressed += 1;
         for _ in 0..6 {
             let [src_at, dst_at, workspace_at] = [(); 3].map(|()| rng.random_range(0..64));
             // The input's own bytes lie on both sides of it, to tempt a match across an end.
@@ -85,4 +87,5 @@ fn not_on_alignment_spare_room_or_the_bytes_around_the_input() {
             assert!(raw == [&vec![0x5a; src_at], &src[..], &[0x5a; 64]].concat());
         }
     }
+    assert!(compressed >= 48, "only {compressed} cases were not refused");
 }

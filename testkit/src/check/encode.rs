@@ -47,7 +47,8 @@ pub fn stock(src: &[u8], strategy: &Strategy) {
 /// Every backend gives one result. The guard page changes sides from one to the next.
 pub fn backends(src: &[u8], level: Level, strategy: &Strategy) -> Outcome {
     let expected = compress(src, level, strategy);
-    for (backend, side) in Backend::available().zip([Side::Front, Side::Back, Side::Front]) {
+    let sides = [Side::Front, Side::Back].into_iter().cycle();
+    for (backend, side) in Backend::available().zip(sides) {
         let found = call(src, Compressor::new(level).backend(backend), strategy, side, 0x01);
         let context = format_args!("{level} on {backend}, {} bytes, {strategy:?}", src.len());
         same(found.as_deref(), expected.as_deref(), context);
