@@ -47,9 +47,9 @@ fn digest(outputs: impl Iterator<Item = Vec<u8>>) -> u64 {
 
 /// These bytes may change between releases, but not between CPUs. After a change to a level, to the
 /// delta encoder or to the generators, run this test on x86-64 with `PGLZX_REFRESH_DIGESTS=1`, and
-/// then run `.ci/arm`.
+/// then run `.ci/cross`.
 #[test]
-#[cfg(target_pointer_width = "64")] // `SmallRng` is another generator elsewhere.
+#[cfg_attr(not(target_pointer_width = "64"), ignore = "`SmallRng` is another generator here")]
 fn every_cpu_writes_the_same_bytes() {
     let mut table = String::from("# kind, then: input, fast, balanced, max, delta\n");
     for kind in Kind::ALL {
@@ -77,4 +77,23 @@ fn every_cpu_writes_the_same_bytes() {
     let pinned = fs::read_to_string(path).unwrap();
     let changed: Vec<_> = table.lines().zip(pinned.lines()).filter(|(a, b)| a != b).collect();
     assert!(table == pinned, "see \"Digests\" in docs/testing.md. Found, and pinned: {changed:#?}");
+}
+
+/// The same for a 32-bit CPU, on inputs that no generator makes.
+#[test]
+fn every_cpu_writes_the_same_bytes_for_stored_inputs() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/golden/streams");
+    let files = ["btree", "heap", "json", "limits"];
+    let mut inputs = files.map(|name| fs::read(format!("{folder}/{name}.raw")).unwrap()).to_vec();
+    inputs.push(inputs.concat().repeat(3));
+    inputs.push(inputs[4].iter().map(|byte| b'a' + byte % 4).collect());
+
+    let outputs = inputs.iter().flat_map(|src| {
+        let target = [&src[3000..5000], &src[..2000], &inputs[2][..500]].concat();
+        [Level::Fast, Level::Balanced, Level::Max]
+            .map(|level| check::compress(src, level, &Strategy::ALWAYS).unwrap())
+            .into_iter()
+            .chain([pglzx::delta::encode(&src[..6000], &target).unwrap()])
+    });
+    assert_eq!(digest(outputs), 18_000_257_541_870_781_801, "see \"Digests\" in docs/testing.md");
 }
