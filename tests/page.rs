@@ -2,6 +2,7 @@
 
 use pglzx::page::{self, Hole, Image, Page, PageError};
 use pglzx::{Backend, CompressError, Compressor, Level, Strategy};
+use pglzx_testkit::data::{self, Kind};
 use pglzx_testkit::oracle;
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 
@@ -207,15 +208,48 @@ fn an_image_that_disagrees_with_its_hole_is_refused() {
     assert!(matches!(restore(compressed, 24, 1000), Err(PageError::Corrupt(_))));
 }
 
+/// Makes level `from` hand the page over to level `to`. The proof is an image of that level's bytes.
+fn hand_over(backend: Backend, bytes: &[u8], from: Level, to: Level) {
+    let image = |level, min_comp_rate| {
+        let mut strategy = Strategy::ALWAYS;
+        strategy.min_comp_rate = min_comp_rate;
+        let compressor = Compressor::new(level).backend(backend).strategy(strategy);
+        let mut dst = vec![0; bytes.len()];
+        let image = page::compress(&compressor, Page::standard(bytes).unwrap(), &mut dst).unwrap();
+        assert!(image.compressed, "{level} on {backend}");
+        image.bytes.to_vec()
+    };
+    let (expected, mut rate) = (image(to, 0), 0);
+    if from == Level::Fast {
+        // `fast` hands over when it just misses the rate, so ask for what `to` only just saves.
+        assert!(image(from, 0).len() > expected.len());
+        let raw_len = bytes.len() - usize::from(Page::standard(bytes).unwrap().hole().len);
+        rate = 99 - (100 * expected.len() / raw_len) as i32;
+    }
+    assert!(image(from, rate) == expected, "{from} to {to} on {backend}");
+}
+
 /// An overflow aborts the test. `make check` measures the optimised build, on one backend.
 #[test]
 fn a_page_call_fits_a_small_stack_on_every_backend() {
     const PROMISED: usize = 64 << 10;
     const THREAD_OVERHEAD: usize = 8 << 10;
 
-    let calls = || {
+    let rng = &mut data::rng(4);
+    let mut text = Kind::Json.generate(rng, 8192);
+    // `balanced` hands these to `stock` unless it meets a zero early on, even in the header.
+    let mut letters: Vec<u8> = (0..8192).map(|_| rng.random_range(b'a'..=b'd')).collect();
+    set_bounds(&mut text, 0x818, 0x858);
+    set_bounds(&mut letters, 0x818, 0x858);
+
+    let calls = move || {
         let mut rng = SmallRng::seed_from_u64(4);
         let (mut dst, mut restored) = (vec![0; 8192], vec![0; 8192]);
+        for backend in Backend::available() {
+            hand_over(backend, &text, Level::Fast, Level::Balanced);
+            hand_over(backend, &letters, Level::Balanced, Level::Stock);
+            hand_over(backend, &letters, Level::Fast, Level::Stock); // by way of `balanced`
+        }
         for backend in Backend::available().flat_map(|backend| [backend; 12]) {
             let bytes = random_page(&mut rng, 8192);
             let page = Page::standard(&bytes).unwrap();

@@ -16,6 +16,8 @@ enum {
     THREAD_OVERHEAD = 16 << 10, /* libc keeps the thread's own data on its stack */
     PAINT = 0xa5,
     PAGES = 4,
+    LOWER = 0x818, /* With HOLE, it makes a page header that has no zero byte. */
+    HOLE = 0x40,
     LONGEST = 300000,
 };
 static const int32_t lengths[] = {40, 200, 900, 3000, BLOCK, 40000, LONGEST};
@@ -41,18 +43,19 @@ void __wrap_free(void *block)
 static char raw[LONGEST], out[PGLZX_MAX_OUTPUT(LONGEST)], back[LONGEST], workspace[16 << 20];
 static pglzx_hole holes[PAGES];
 static bool compressed;
+static pglzx_strategy strategy;
 static int level;
 static int32_t raw_len, out_len;
 
 static void compress(void)
 {
-    out_len = pglzx_compress(raw, raw_len, out, &pglzx_strategy_always, level);
+    out_len = pglzx_compress(raw, raw_len, out, &strategy, level);
 }
 
 static void compress_with_workspace(void)
 {
-    out_len = pglzx_compress_with_workspace(raw, raw_len, out, &pglzx_strategy_always, level,
-                                            workspace, sizeof workspace);
+    out_len = pglzx_compress_with_workspace(raw, raw_len, out, &strategy, level, workspace,
+                                            sizeof workspace);
 }
 
 static void decompress(void)
@@ -62,7 +65,7 @@ static void decompress(void)
 
 static void page_compress(void)
 {
-    out_len = pglzx_page_compress(raw, BLOCK, true, out, holes, &compressed, NULL, level);
+    out_len = pglzx_page_compress(raw, BLOCK, true, out, holes, &compressed, &strategy, level);
 }
 
 static void page_restore(void)
@@ -74,7 +77,7 @@ static void pages_compress(void)
 {
     pglzx_page pages[PAGES] = {{raw, true}, {raw, false}, {raw, true}, {raw, false}};
 
-    out_len = pglzx_pages_compress(pages, PAGES, BLOCK, out, holes, &compressed, NULL, level,
+    out_len = pglzx_pages_compress(pages, PAGES, BLOCK, out, holes, &compressed, &strategy, level,
                                    workspace, sizeof workspace);
 }
 
@@ -165,6 +168,53 @@ static void measure(probe *p)
         p->deepest[level] = used;
 }
 
+/*
+ * Measures level `from` on input that it hands over, and that level `to` compresses in the end. The
+ * proof that it did is a stream of exactly that level's bytes.
+ */
+static void measure_hand_over(probe *p, int from, int to)
+{
+    static char expected[PAGES * BLOCK];
+    int32_t total = p->call == pages_compress ? PAGES * BLOCK - 2 * HOLE
+                    : p->call == page_compress ? BLOCK - HOLE
+                                               : BLOCK;
+
+    raw_len = BLOCK;
+    strategy = pglzx_strategy_always;
+    level = to;
+    p->call();
+    CHECK(out_len > 0 && out_len < total * 3 / 4);
+    memcpy(expected, out, (size_t)out_len);
+
+    int32_t expected_len = out_len;
+
+    /* `fast` hands over when it just misses the rate, so ask for what `to` only just saves. */
+    level = from;
+    if (from == PGLZX_LEVEL_FAST) {
+        p->call();
+        CHECK(out_len > expected_len);
+        strategy.min_comp_rate = 99 - 100 * expected_len / total;
+    }
+    measure(p);
+    CHECK_EQUAL(out_len, expected_len);
+    CHECK(memcmp(out, expected, (size_t)out_len) == 0);
+}
+
+/* `balanced` hands four letters in random order to `stock`, unless it meets a zero early on. */
+static void measure_hand_overs(probe *p)
+{
+    fill(raw, BLOCK, MIXED, 0);
+    make_hole(raw, LOWER, LOWER + HOLE);
+    measure_hand_over(p, PGLZX_LEVEL_FAST, PGLZX_LEVEL_BALANCED);
+
+    fill(raw, BLOCK, FOUR_LETTERS, 0);
+    for (int i = 0; i < BLOCK; i++)
+        raw[i] = (char)('a' + raw[i]);
+    make_hole(raw, LOWER, LOWER + HOLE);
+    measure_hand_over(p, PGLZX_LEVEL_BALANCED, PGLZX_LEVEL_STOCK);
+    measure_hand_over(p, PGLZX_LEVEL_FAST, PGLZX_LEVEL_STOCK); /* by way of `balanced` */
+}
+
 static void report_and_check_stack(void)
 {
     printf("%-30s", "bytes of stack");
@@ -182,6 +232,7 @@ static void report_and_check_stack(void)
 
 int main(void)
 {
+    strategy = pglzx_strategy_always;
     for (shape kind = 0; kind < NOISE; kind++) {
         fill(raw, LONGEST, kind, 0);
         make_hole(raw, 24, 100);
@@ -192,6 +243,9 @@ int main(void)
                     measure(p);
         }
     }
+    for (probe *p = probes; p < probes + COUNT(probes); p++)
+        if (strstr(p->name, "_compress"))
+            measure_hand_overs(p);
     report_and_check_stack();
 
     out_of_memory = true;
