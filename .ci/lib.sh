@@ -1,0 +1,38 @@
+# What the scripts of this folder share. Each runs from the checkout's root.
+# shellcheck shell=bash
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+die() {
+    echo "$0: $*" >&2
+    exit 1
+}
+
+# install_packages PACKAGE...: installs those of Debian's packages that are missing.
+install_packages() {
+    [[ $(dpkg-query -Wf '${db:Status-Status}\n' "$@" 2>&1 | sort -u) != installed ]] || return 0
+    local as_root=(env DEBIAN_FRONTEND=noninteractive)
+    ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" apt-get install -qq --no-install-recommends --no-upgrade "$@" >/dev/null
+}
+
+# Puts the oldest Rust that Cargo.toml allows on PATH, with its standard library's source and
+# build for aarch64. It comes from conda-forge where there is a micromamba, or else from rustup.
+use_oldest_rust() {
+    local version prefix
+    version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+    prefix=${XDG_CACHE_HOME:-$HOME/.cache}/pglzx/rust-$version
+    if ! command -v micromamba >/dev/null; then
+        rustup toolchain install "$version" --no-self-update --profile minimal \
+            --component clippy,rust-src --target aarch64-unknown-linux-gnu
+        export RUSTUP_TOOLCHAIN=$version
+    elif [[ ! -f $prefix/complete ]]; then
+        # Its dependencies are a C toolchain, and the system's will do.
+        micromamba create --quiet --yes --no-deps --prefix "$prefix" --channel conda-forge \
+            {rust,rust-src,rust-std-{aarch64,"$(uname -m)"}-unknown-linux-gnu}="$version"
+        touch "$prefix/complete"
+    fi
+    PATH=$prefix/bin:$PATH
+    [[ $(rustc --version) == "rustc $version"* ]] || die "this is not Rust $version"
+}
