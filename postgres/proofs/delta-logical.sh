@@ -70,8 +70,12 @@ if ((PG_MAJOR < 16)); then
   check_fails "a slot carried across by hand gets an error, not a gap" \
     "cannot decode update logged as a delta" decoded_updates db slot
 else
-  check_fails "a slot carried across by hand gets an error, not a gap" \
-    'requires "wal_level"' decoded_updates db slot
+  if sql_is_true db "SELECT current_setting('debug_assertions')::bool"; then
+    echo "  not checked: a slot carried across by hand, which trips PostgreSQL's own assertion"
+  else
+    check_fails "a slot carried across by hand gets an error, not a gap" \
+      'requires "wal_level"' decoded_updates db slot
+  fi
   cluster_catch_up db standby
   check_equal "a standby's slot is invalidated" \
     "$(sql standby "SELECT invalidation_reason FROM pg_replication_slots")" wal_level_insufficient

@@ -5,6 +5,8 @@ source "$(dirname "$0")/../lib/delta.sh"
 delta_init db "wal_compression = off"
 # Some of btree's records hold uninitialised padding, which differs from run to run.
 sql db "DROP INDEX items_indexed_idx; ALTER TABLE items DROP CONSTRAINT items_pkey"
+# 18's prune record holds an uninitialised byte too, so leave nothing to prune.
+sql db VACUUM
 cluster_stop db
 
 # wal_of NAME PREFIX SETTING: edits a copy of the cluster, and prints a checksum and length of its
