@@ -5,6 +5,7 @@
 mod documents;
 mod pages;
 mod patterns;
+pub mod shapes;
 pub mod updates;
 
 pub use documents::document;

@@ -2,6 +2,7 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, value_parser};
+use pglzx_datagen::shapes::{SHAPES, Shape};
 use pglzx_datagen::updates::{SCATTERED, WORKLOADS, Workload};
 use pglzx_datagen::{Kind, document, rng};
 use std::io::{self, BufWriter, Write};
@@ -27,6 +28,17 @@ enum Command {
         /// The size of all records together; there is always one at least
         #[arg(long, default_value_t = 2)]
         megabytes: u16,
+    },
+    /// Values of one shape of ordinary data, such as an array or a log
+    Shape {
+        #[arg(value_parser = one_of(SHAPES.into(), |shape| shape.name))]
+        shape: Shape,
+        /// The bytes in each record
+        #[arg(long, default_value_t = 8192, value_parser = value_parser!(u32).range(1..=1 << 30))]
+        size: u32,
+        /// The number of records
+        #[arg(long, default_value_t = 32)]
+        count: u32,
     },
     /// JSON documents of 3 to 50 KB. Each record is a whole one, in UTF-8, with no line break
     Documents {
@@ -60,6 +72,9 @@ fn write(command: Command, mut out: impl Write) -> io::Result<()> {
             let size = size as usize;
             let count = (usize::from(megabytes) * 1_000_000 / size).max(1);
             kind.generate(rng, count * size).chunks(size).try_for_each(put)?;
+        }
+        Command::Shape { shape, size, count } => {
+            (0..count).try_for_each(|_| put(&shape.generate(rng, size as usize)))?;
         }
         Command::Documents { megabytes } => {
             let mut left = usize::from(megabytes) * 1_000_000;
