@@ -99,7 +99,8 @@ impl<const PART: bool, S: Simd> Simd for Scalar<PART, S> {
         [fn] stamps(src: &[u8; STAMP_READ], by: u32, at: u32) -> [u32; BLOCK], if PART == HASHING;
         [fn] stock_hashes<const SIGNED>(src: &[u8; LANES + STOCK_KEY - 1], mask: i16)
             -> [i16; LANES], if PART == HASHING;
-        [fn] offsets(new: &[u32; BLOCK], old: &[u32; BLOCK]) -> ([u16; BLOCK], u32), if false;
+        [fn] links(new: &[u32; BLOCK], old: &[u32; BLOCK], first: u16) -> ([u16; BLOCK], u32),
+            if false;
         [fn] above_ramp(values: &[i16; LANES], floor: i16) -> u16, if false;
         [fn] store_four(out: &mut MaybeUninit<Quad>, value: impl FnMut(usize) -> u32) -> (), if false;
         [unsafe fn] store_eight(out: *mut [i16; 8], value: impl FnMut(usize) -> i16) -> (), if false;

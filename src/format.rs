@@ -11,6 +11,15 @@ pub(crate) const MAX_MATCH: usize = 273;
 /// The furthest that a match reaches back.
 pub(crate) const MAX_OFFSET: usize = 4095;
 
+/// The size of a literal, its control bit included.
+pub(crate) const LITERAL_BITS: usize = 9;
+
+/// The size of the tag for a match of `len` bytes, its control bit included.
+#[inline(always)]
+pub(crate) const fn tag_bits(len: usize) -> usize {
+    if len < LONG_MATCH { 17 } else { 25 }
+}
+
 /// The longest input that the compressor takes. PostgreSQL counts in `int32`, and its own values
 /// stop at 1 GB.
 pub const MAX_INPUT_SIZE: usize = i32::MAX as usize;

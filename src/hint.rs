@@ -18,6 +18,12 @@ pub(crate) fn opaque(mut value: *const u8) -> *const u8 {
     value
 }
 
+/// Does nothing, but the compiler cannot merge the code before it with that of another branch.
+#[inline(always)]
+pub(crate) fn opaque_effect() {
+    core::hint::black_box(());
+}
+
 /// Asks for the cache line at `address`, which need not be readable.
 #[inline(always)]
 #[allow(unused_variables)]

@@ -5,10 +5,10 @@
 //! gives their kind. A second loop then moves them out eight at a time, behind their control byte.
 //! Only that loop touches the caller's buffer.
 
-use super::compare::match_len;
+use super::compare::tail_start;
 use crate::format::{GROUP_ITEMS, LONG_MATCH, MAX_MATCH, MAX_OFFSET, MIN_MATCH};
-use crate::simd::{BLOCK, Simd};
-use core::hint::select_unpredictable;
+use crate::hint::{cold, opaque_effect};
+use crate::simd::{BLOCK, Simd, outlined};
 use core::mem::MaybeUninit;
 use core::ptr;
 
@@ -23,6 +23,46 @@ pub(super) struct Match {
     pub len: usize,
 }
 
+/// A match and its place, in slots.
+#[derive(Clone, Copy)]
+pub(super) struct Found {
+    at: u16,
+    end: u16,
+    offset: u16,
+}
+
+impl Found {
+    #[inline(always)]
+    pub fn new(at: usize, end: usize, offset: usize) -> Self {
+        Self { at: at as u16, end: end as u16, offset: offset as u16 }
+    }
+
+    #[inline(always)]
+    pub fn at(&self) -> usize {
+        self.at.into()
+    }
+
+    #[inline(always)]
+    pub fn end(&self) -> usize {
+        self.end.into()
+    }
+
+    #[inline(always)]
+    pub fn offset(&self) -> usize {
+        self.offset.into()
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.end() - self.at()
+    }
+
+    #[inline(always)]
+    fn to_match(self) -> Match {
+        Match { offset: self.offset(), len: self.len() }
+    }
+}
+
 /// The stage is drained once it holds this many bytes.
 const DRAIN_AT: usize = 1024;
 /// Past [`DRAIN_AT`] there is room for a block of literals and a tag, which are added before the
@@ -31,15 +71,15 @@ const STAGE_SIZE: usize = DRAIN_AT + 3 * BLOCK;
 /// The bytes of eight long tags.
 const MAX_GROUP: usize = 3 * GROUP_ITEMS;
 
-/// For each length, the three bytes of its tag without the offset, and then the tag's kind.
-const LENGTH_FIELDS: [u32; MAX_MATCH + 1] = {
+/// For each length, its tag without the offset.
+static LENGTH_FIELDS: [u32; MAX_MATCH + 1] = {
     let mut fields = [0; MAX_MATCH + 1];
     let mut len = MIN_MATCH;
     while len <= MAX_MATCH {
-        fields[len] = u32::from_le_bytes(match len.checked_sub(LONG_MATCH) {
-            None => [(len - MIN_MATCH) as u8, 0, 0, 1],
-            Some(extra) => [15, 0, extra as u8, 2],
-        });
+        fields[len] = match len.checked_sub(LONG_MATCH) {
+            None => len - MIN_MATCH,
+            Some(extra) => extra << 16 | 15,
+        } as u32;
         len += 1;
     }
     fields
@@ -84,9 +124,12 @@ impl Stage {
                 let (control, size) = describe(*kinds.add(group * GROUP_ITEMS).cast());
                 let (from, to) = (staged.add(taken), out.add(written));
                 if written + MAX_GROUP < capacity {
-                    ptr::copy_nonoverlapping(from, to.add(1), MAX_GROUP);
+                    to.add(1).cast::<[u8; MAX_GROUP]>().write(*from.cast());
                 } else if written + size < capacity {
-                    ptr::copy(from, to.add(1), size);
+                    cold();
+                    ptr::copy_nonoverlapping(from, to.add(1), size);
+                    // Or the compiler would merge both copies into one call.
+                    opaque_effect();
                 } else {
                     return Err(Refused);
                 }
@@ -139,6 +182,75 @@ impl<'a> Emitter<'a> {
         Self { stage, bytes: 0, items: 0 }
     }
 
+    /// Writes `matches`, whose slots count from `src[base]`, each after its literals. `from` is the
+    /// first byte that is not yet written, and moves on.
+    ///
+    /// # Safety
+    ///
+    /// The matches fit a tag each, and lie in `src` from `from` on, in order and apart.
+    #[inline(always)]
+    pub unsafe fn sequences<S: Simd>(
+        &mut self,
+        simd: S,
+        src: &[u8],
+        base: usize,
+        from: &mut usize,
+        mut matches: &[Found],
+    ) -> Result<(), Refused> {
+        // SAFETY: the caller's promise.
+        let window = unsafe { src.get_unchecked(base..) };
+        while let Some((found, rest)) = matches.split_first() {
+            let (emitter, end) = (&mut *self, found.end());
+            // SAFETY: the caller's promise.
+            unsafe { emitter.sequence(src, *from, base + found.at(), found.to_match())? };
+            // SAFETY: as above.
+            let (slot, left) =
+                outlined!(simd, move unsafe { emitter.short_sequences(window, end, rest) });
+            (*from, matches) = (base + slot, left);
+        }
+        Ok(())
+    }
+
+    /// [`Self::sequences`] in a loop with no call in it, up to the input's tail, a full stage or
+    /// over a block of literals. Returns the first slot that is not written, and the matches that
+    /// are left.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::sequences`], with `window` for `src` and a `base` of 0.
+    #[inline(always)]
+    unsafe fn short_sequences<'m>(
+        &mut self,
+        window: &[u8],
+        mut from: usize,
+        matches: &'m [Found],
+    ) -> (usize, &'m [Found]) {
+        let (stage, kinds) = (
+            self.stage.bytes.as_mut_ptr().cast::<u8>(),
+            self.stage.kinds.as_mut_ptr().cast::<u8>(),
+        );
+        let (mut bytes, mut items, tail, mut left) =
+            (self.bytes, self.items, tail_start(window), matches.iter());
+        while let Some(found) = left.as_slice().first() {
+            let literals = found.at() - from;
+            if literals > BLOCK || from >= tail || bytes >= DRAIN_AT - BLOCK - 3 {
+                cold();
+                break;
+            }
+            // SAFETY: a block is readable before the tail, and the stage stays below `DRAIN_AT`.
+            unsafe {
+                ptr::copy_nonoverlapping(window.as_ptr().add(from), stage.add(bytes), BLOCK);
+                kinds.add(items).write_bytes(0, BLOCK);
+                (bytes, items) = (bytes + literals, items + literals);
+                bytes += write_tag(stage.add(bytes), kinds.add(items), found.to_match());
+            }
+            (items, from) = (items + 1, found.end());
+            left.next();
+        }
+        (self.bytes, self.items) = (bytes, items);
+        (from, left.as_slice())
+    }
+
     /// Writes the literals `src[from..at]`, and then a match.
     ///
     /// # Safety
@@ -158,80 +270,6 @@ impl<'a> Emitter<'a> {
             self.tag(found);
         }
         self.make_room()
-    }
-
-    /// Whether [`Self::short_sequence`] can take `literals` literals.
-    #[inline(always)]
-    pub fn takes_short(&self, literals: usize) -> bool {
-        literals <= BLOCK && self.bytes + BLOCK + 3 < DRAIN_AT
-    }
-
-    /// [`Self::sequence`] with no check and no call.
-    ///
-    /// # Safety
-    ///
-    /// `self.takes_short(literals)`, a block is readable at `from`, and
-    /// `found.len <= MAX_MATCH`.
-    #[inline(always)]
-    pub unsafe fn short_sequence(&mut self, from: *const u8, literals: usize, found: Match) {
-        // SAFETY: the caller's promise, by which the stage stays below `DRAIN_AT`.
-        unsafe {
-            self.stage_literals(from, BLOCK, literals);
-            self.tag(found);
-        }
-    }
-
-    /// [`Self::short_sequence`] if `wanted`, and nothing if not, without a branch.
-    ///
-    /// # Safety
-    ///
-    /// As for [`Self::short_sequence`].
-    #[inline(always)]
-    pub unsafe fn short_sequence_if(
-        &mut self,
-        wanted: bool,
-        from: *const u8,
-        literals: usize,
-        found: Match,
-    ) {
-        let (bytes, items) = (self.bytes, self.items);
-        // SAFETY: the caller's promise.
-        unsafe { self.short_sequence(from, literals, found) };
-        self.bytes = select_unpredictable(wanted, self.bytes, bytes);
-        self.items = select_unpredictable(wanted, self.items, items);
-    }
-
-    /// Writes the literals `src[from..at]`, and then all that repeats at `offset` from `at` on, in
-    /// as many matches as it takes. Returns the first byte that it has not written, which is `from`
-    /// if there is no match.
-    ///
-    /// # Safety
-    ///
-    /// `from <= at <= src.len()` and `offset <= at`.
-    #[inline(always)]
-    pub unsafe fn match_run<S: Simd>(
-        &mut self,
-        simd: S,
-        src: &[u8],
-        mut from: usize,
-        mut at: usize,
-        offset: usize,
-    ) -> Result<usize, Refused> {
-        // SAFETY: the caller's promise, which each match keeps true.
-        unsafe {
-            loop {
-                let len = match_len(simd, src, at, offset);
-                if len < MIN_MATCH {
-                    return Ok(from);
-                }
-                self.sequence(src, from, at, Match { offset, len })?;
-                at += len;
-                from = at;
-                if len < MAX_MATCH {
-                    return Ok(from);
-                }
-            }
-        }
     }
 
     /// The length of the stream after `literals` more literals, or a byte less. It still holds
@@ -326,24 +364,16 @@ impl<'a> Emitter<'a> {
     ///
     /// `self.bytes <= DRAIN_AT + BLOCK` and `len <= MAX_MATCH`.
     #[inline(always)]
-    unsafe fn tag(&mut self, Match { offset, len }: Match) {
-        debug_assert!((1..=MAX_OFFSET).contains(&offset) && (MIN_MATCH..=MAX_MATCH).contains(&len));
-        // SAFETY: `len` is at most `MAX_MATCH`, and the stage has two blocks after
-        // `DRAIN_AT + BLOCK`.
-        unsafe {
-            // Multiplying makes two copies of the offset, 12 bits apart. After the shift, the first
-            // has its high nibble where the tag wants it, and the second its low byte.
-            let tag = *LENGTH_FIELDS.get_unchecked(len) | (offset as u32 * 0x1001) >> 4 & 0xfff0;
-            let kind = tag >> 24;
-            self.stage
-                .bytes
-                .as_mut_ptr()
-                .add(self.bytes)
-                .cast::<[u8; 4]>()
-                .write(tag.to_le_bytes());
-            self.stage.kinds.as_mut_ptr().add(self.items).cast::<u8>().write(kind as u8);
-            self.bytes += 1 + kind as usize;
-        }
+    unsafe fn tag(&mut self, found: Match) {
+        let Stage { bytes, kinds, .. } = self.stage;
+        // SAFETY: the stage has two blocks after `DRAIN_AT + BLOCK`.
+        self.bytes += unsafe {
+            write_tag(
+                bytes.as_mut_ptr().add(self.bytes).cast(),
+                kinds.as_mut_ptr().add(self.items).cast(),
+                found,
+            )
+        };
         self.items += 1;
     }
 
@@ -354,5 +384,25 @@ impl<'a> Emitter<'a> {
             (self.bytes, self.items) = unsafe { self.stage.drain(self.bytes, self.items)? };
         }
         Ok(())
+    }
+}
+
+/// Writes a tag and its kind, and returns its size.
+///
+/// # Safety
+///
+/// Four bytes are writable at `to`, one at `kind`, and `len <= MAX_MATCH`.
+#[inline(always)]
+unsafe fn write_tag(to: *mut u8, kind: *mut u8, Match { offset, len }: Match) -> usize {
+    debug_assert!((1..=MAX_OFFSET).contains(&offset) && (MIN_MATCH..=MAX_MATCH).contains(&len));
+    // SAFETY: the caller's promise.
+    unsafe {
+        let (fields, extra) =
+            (*LENGTH_FIELDS.get_unchecked(len), 1 + usize::from(len >= LONG_MATCH));
+        // Multiplying makes two copies of the offset, 12 bits apart. After the shift, the first
+        // has its high nibble where the tag wants it, and the second its low byte.
+        to.cast::<[u8; 4]>().write((fields | (offset as u32 * 0x1001) >> 4 & 0xfff0).to_le_bytes());
+        kind.write(extra as u8);
+        1 + extra
     }
 }

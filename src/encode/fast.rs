@@ -3,11 +3,13 @@
 //! Between stretches it looks for a way to avoid hashing: it skips ahead where nothing matches, and
 //! follows a [stride](super::stride) where the input is rows of one width.
 
-use super::compare::{match_len, tail_start};
-use super::emit::{Emitter, Match, Refused, Stage};
-use super::stride::{self, Recent, STRETCH};
-use super::{Job, Stop, links};
-use crate::format::{MAX_MATCH, MIN_MATCH};
+use super::compare::match_len;
+use super::emit::{Emitter, Refused, Stage};
+use super::greedy::{self, List};
+use super::stretch::{MAX_STRETCH, Stretch};
+use super::{Job, Stop, links, stride};
+use crate::format::MIN_MATCH;
+use crate::hint::cold;
 use crate::simd::{BLOCK, Kernel, Simd};
 use core::mem::MaybeUninit;
 
@@ -19,10 +21,10 @@ const KEY: usize = 4;
 const SKIP_AFTER: usize = 2048;
 /// The most input that is passed over at once.
 const MAX_SKIP: usize = 8192;
-/// Shorter input is not worth a second attempt.
-const MIN_RETRY: usize = 2048;
+/// Shorter input has so few candidates that a deeper search gains little.
+const SHORT_INPUT: usize = 1024;
 
-type Links<'a> = links::Links<'a, KEY, STRETCH, STRETCH>;
+type Links<'a> = links::Links<'a, KEY, MAX_STRETCH>;
 
 pub(super) struct Fast<'a>(pub Job<'a>);
 
@@ -64,23 +66,34 @@ impl<S: Simd> Parser<'_, S> {
     #[inline(always)]
     fn parse(&mut self, deadline: usize, follows_strides: bool) -> Result<(), Refused> {
         let (simd, src) = (self.simd, self.src);
-        let mut at = self.links.first_match(simd, deadline)?;
-        let mut recent = Recent::default();
+        let [found, spare]: &mut [List; 2] = &mut [[MaybeUninit::uninit(); _]; 2];
+        // SAFETY: nothing is linked yet.
+        let mut at = unsafe { self.links.first_match(simd, deadline, stride::STRETCH)? };
         // The first byte that is not yet parsed, and the stream's length up to there.
         let (mut done, mut len) = (0, 0);
         loop {
-            // SAFETY: `from <= at`, which has a link or is past the stretch.
-            self.from = unsafe { self.parse_stretch(&mut recent, at)? };
-            let parsed = self.from.max(self.links.end()) - done;
+            let Self { links, emitter, from, .. } = self;
+            // SAFETY: a stretch is linked, `at` is in it or ends a match of the one before, and
+            // `from <= at`.
+            let matches = unsafe {
+                let stretch = links.stretch();
+                let matches =
+                    greedy::parse(simd, Search, &stretch, at - stretch.base, found, spare);
+                emitter.sequences(simd, src, stretch.base, from, matches)?;
+                matches
+            };
+            let parsed = links.end().max(*from) - done;
             done += parsed;
 
-            let Self { emitter, from, .. } = self;
+            let mut next_len = MAX_STRETCH;
             if done - *from >= SKIP_AFTER {
                 done = src.len().min(done + (done - *from).min(MAX_SKIP));
-            } else if let Some(stride) = recent.stride().filter(|_| follows_strides) {
+                next_len = stride::STRETCH;
+            } else if let Some(stride) = stride::of(matches).filter(|_| follows_strides) {
                 let bytes = emitter.checked_len_after(done - *from)?.saturating_sub(len);
-                let bits = 8 * bytes.min(2 * STRETCH) * STRETCH / parsed.max(1);
-                done = stride::follow(simd, emitter, src, from, done, stride, bits)?;
+                let bits = 8 * bytes.min(2 * MAX_STRETCH) * stride::STRETCH / parsed.max(1);
+                done = stride::follow(simd, emitter, src, from, done, stride, bits, spare)?;
+                next_len = stride::STRETCH;
             }
 
             len = emitter.checked_len_after(done - *from)?;
@@ -88,78 +101,47 @@ impl<S: Simd> Parser<'_, S> {
                 return Ok(());
             }
             // SAFETY: `links.end() <= done < src.len()`.
-            unsafe { self.links.link_stretch(simd, done) };
-            at = self.links.next(self.from);
+            unsafe { links.link_stretch(simd, done, next_len) };
+            at = (done - done % BLOCK).max(*from);
         }
     }
 
-    /// Writes every match that starts in the linked stretch from `at` on, and returns the first
-    /// byte that is then not written.
-    ///
-    /// # Safety
-    ///
-    /// `self.from <= at`, and `at` has a link or is past the stretch.
-    #[inline(always)]
-    unsafe fn parse_stretch(
-        &mut self,
-        recent: &mut Recent,
-        mut at: usize,
-    ) -> Result<usize, Refused> {
-        let (simd, src, mut from) = (self.simd, self.src, self.from);
-        let end = self.links.end().min(tail_start(src));
-        loop {
-            // The common case, in a loop with no call in it.
-            while at < end && self.emitter.takes_short(at - from) {
-                // SAFETY: `at` has a link, and is before the tail.
-                let Some((found, next)) = (unsafe { self.single_match(at) }) else { break };
-                // SAFETY: the emitter has room, and `from` is before the tail too.
-                unsafe { self.emitter.short_sequence(src.as_ptr().add(from), at - from, found) };
-                recent.note(found.offset);
-                (from, at) = (at + found.len, next);
-            }
-            if at >= self.links.end() {
-                return Ok(from);
-            }
-            // SAFETY: `at` has a link, whose offset is at most `at`.
-            unsafe {
-                let offset = self.links.offset(at);
-                from = self.emitter.match_run(simd, src, from, at, offset)?;
-                recent.note(offset);
-            }
-            at = self.links.next(from.max(at + 1));
-        }
-    }
-
-    /// The match at `at`, and the next position after it with a link. `None` if the link is a hash
-    /// collision, or if the match may need a second tag.
-    ///
-    /// # Safety
-    ///
-    /// `at` is in the stretch, has a link, and is before the tail.
-    #[inline(always)]
-    unsafe fn single_match(&self, at: usize) -> Option<(Match, usize)> {
-        let Self { simd, src, ref links, .. } = *self;
-        // SAFETY: the caller's promise. A link's offset is at most its position.
-        unsafe {
-            let (offset, ahead) = (links.offset(at), links.ahead(at));
-            let here = src.as_ptr().add(at);
-            let len = simd.common_prefix(here, here.sub(offset));
-            if (MIN_MATCH..BLOCK).contains(&len) {
-                return Some((Match { offset, len }, links.next_after(ahead, at, len)));
-            }
-            let len = match_len(simd, src, at, offset);
-            if !(MIN_MATCH..MAX_MATCH).contains(&len) {
-                return None;
-            }
-            Some((Match { offset, len }, links.next(at + len)))
-        }
-    }
-
-    /// Whether the parse got through half of the input, and shrank that by a tenth. An index page
-    /// of random integers does so here, and shrinks by over a third at `balanced`.
+    /// Whether the parse got through half of the input, and shrank that by a tenth, or by a fifth
+    /// if the input is short. An index page of random integers does so here, and shrinks by over a
+    /// third at `balanced`.
     #[inline(always)]
     fn came_close(&self) -> bool {
         let (len, from) = (self.src.len(), self.from);
-        len >= MIN_RETRY && from >= len / 2 && self.emitter.len_after(0) <= from - from / 10
+        let saving = if len < SHORT_INPUT { from / 5 } else { from / 10 };
+        from >= len / 2 && self.emitter.len_after(0) + saving <= from
+    }
+}
+
+/// The match with a slot's one candidate.
+#[derive(Clone, Copy)]
+struct Search;
+
+// SAFETY: the length is measured in the input, and a candidate is within a tag's reach.
+unsafe impl greedy::Search for Search {
+    #[inline(always)]
+    unsafe fn at<S: Simd, const TAIL: bool>(
+        self,
+        simd: S,
+        stretch: &Stretch<'_>,
+        slot: usize,
+    ) -> Option<(usize, usize)> {
+        // SAFETY: the caller's promise. The candidate is an earlier slot.
+        unsafe {
+            let (window, source) = (stretch.window.as_ptr(), stretch.previous(slot));
+            if !TAIL {
+                let len = simd.common_prefix(window.add(slot), window.add(source));
+                if (MIN_MATCH..BLOCK).contains(&len) {
+                    return Some((source, len));
+                }
+                cold();
+            }
+            let len = match_len(simd, stretch.window, slot, slot - source);
+            (len >= MIN_MATCH).then_some((source, len))
+        }
     }
 }

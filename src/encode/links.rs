@@ -2,14 +2,13 @@
 //!
 //! Links do not depend on the parse, so a whole stretch of input is linked at once, in loops with
 //! no branch that depends on the data. The table holds [stamps](Simd::stamps), so one
-//! subtraction both checks a candidate and gives its offset. The result is a bit for each position,
-//! and the parser goes from match to match without visiting a literal.
+//! subtraction both checks a candidate and finds it. The result is a [`Stretch`].
 
 use super::compare::match_len;
 use super::emit::Refused;
+use super::stretch::{MAX_STRETCH, Stretch};
 use crate::format::{MAX_OFFSET, MIN_MATCH};
-use crate::simd::{BLOCK, Quad, STAMP_READ, Simd};
-use core::hint::select_unpredictable;
+use crate::simd::{BLOCK, Quad, STAMP_READ, Simd, outlined};
 use core::mem::MaybeUninit;
 
 /// Linking has three steps, and takes this many blocks through each before the next. A step reads
@@ -17,49 +16,47 @@ use core::mem::MaybeUninit;
 const BLOCKS_A_STEP: usize = 8;
 /// The largest table has a bucket for each position of the window.
 const MAX_TABLE_BITS: u32 = 12;
-/// The positions that [`Links::ahead`] is sure to cover.
-const LOOKAHEAD: usize = 56;
+const WINDOW: usize = MAX_OFFSET + 1;
+/// The links that hold chains: the window's and more, so that a page never has to move them.
+pub(super) const CHAINS: usize = 2 * WINDOW;
 
-/// The longest stretch.
-const MAX_STRETCH: usize = 1024;
-
-/// The working memory of [`Links`]. It is apart so that their other fields can stay in registers.
+/// The working memory of [`Links`].
 #[repr(C, align(64))]
-pub(super) struct Memory<const RING: usize> {
+pub(super) struct Memory<const KEPT: usize> {
     table: [MaybeUninit<u32>; 1 << MAX_TABLE_BITS],
-    /// Each position's link, as an offset or 0.
-    offsets: [MaybeUninit<u16>; RING],
+    links: [MaybeUninit<u16>; KEPT],
     /// The stamps that are being linked, and those that they displaced from the table.
     new: [MaybeUninit<[u32; BLOCK]>; BLOCKS_A_STEP],
     old: [[MaybeUninit<Quad>; BLOCK / 4]; BLOCKS_A_STEP],
-    /// A bit for each position of the stretch, set if it has a link.
-    linked: [MaybeUninit<[u8; 4]>; MAX_STRETCH / BLOCK + 2],
+    /// A bit for each slot of the stretch, set if it has a link.
+    linked: [MaybeUninit<[u8; 4]>; Stretch::FLAGS / 4],
 }
 
-/// Links on keys of `KEY` bytes, made `STRETCH` positions at a time and kept for the last `RING`.
-pub(super) struct Links<'a, const KEY: usize, const STRETCH: usize, const RING: usize> {
+/// Links on keys of `KEY` bytes. `KEPT` is [`CHAINS`], or [`MAX_STRETCH`] to keep no earlier ones.
+pub(super) struct Links<'a, const KEY: usize, const KEPT: usize> {
     src: &'a [u8],
-    memory: &'a mut Memory<RING>,
+    memory: &'a mut Memory<KEPT>,
     /// Turns a stamp into its bucket.
     shift: u32,
-    /// The stretch that was linked last.
+    /// The position of slot 0.
+    base: usize,
+    /// The positions of the stretch that was linked last.
     start: usize,
     end: usize,
 }
 
-impl<'a, const KEY: usize, const STRETCH: usize, const RING: usize> Links<'a, KEY, STRETCH, RING> {
+impl<'a, const KEY: usize, const KEPT: usize> Links<'a, KEY, KEPT> {
     /// Knuth's golden-ratio multiplier, shifted so that bytes past the key fall out of the product.
     const MULTIPLIER: u32 = 0x9e37_79b1 << (32 - 8 * KEY);
 
     #[inline(always)]
-    pub fn new(memory: &'a mut MaybeUninit<Memory<RING>>, src: &'a [u8], table_bits: u32) -> Self {
-        const { assert!(RING.is_power_of_two() && RING >= STRETCH) };
-        const { assert!(STRETCH <= MAX_STRETCH && STRETCH.is_multiple_of(BLOCK)) };
+    pub fn new(memory: &'a mut MaybeUninit<Memory<KEPT>>, src: &'a [u8], table_bits: u32) -> Self {
+        const { assert!(KEPT == CHAINS || KEPT == MAX_STRETCH) };
         let bits = table_bits.clamp(1, MAX_TABLE_BITS);
         // SAFETY: `Memory` holds nothing but `MaybeUninit`.
         let memory = unsafe { memory.assume_init_mut() };
         memory.table[..1 << bits].fill(MaybeUninit::new(0));
-        Self { src, memory, shift: u32::BITS - bits, start: 0, end: 0 }
+        Self { src, memory, shift: u32::BITS - bits, base: 0, start: 0, end: 0 }
     }
 
     /// Where the linked stretch ends.
@@ -68,53 +65,165 @@ impl<'a, const KEY: usize, const STRETCH: usize, const RING: usize> Links<'a, KE
         self.end
     }
 
-    /// Links the stretch that begins with the block in which `from` lies.
-    ///
-    /// Every offset that it records is at most its position, even for a false match: a stamp's low
-    /// 12 bits are its position's, and an empty bucket looks like position 0.
+    /// The stretch that was linked last.
     ///
     /// # Safety
     ///
-    /// `self.end() <= from < src.len()`.
+    /// There is one.
     #[inline(always)]
-    pub unsafe fn link_stretch<S: Simd>(&mut self, simd: S, from: usize) {
-        debug_assert!(self.end <= from && from < self.src.len());
+    pub unsafe fn stretch(&self) -> Stretch<'_> {
+        let slots = self.start - self.base..self.end - self.base;
+        let links = self.memory.links.as_ptr().wrapping_sub(self.first_kept());
+        // SAFETY: `link_stretch` wrote the links and the flags.
+        unsafe {
+            Stretch::new(
+                self.src,
+                self.base,
+                slots,
+                links.cast(),
+                self.memory.linked.as_ptr().cast(),
+            )
+        }
+    }
+
+    /// The slot that `links[0]` belongs to.
+    #[inline(always)]
+    fn first_kept(&self) -> usize {
+        if KEPT == CHAINS { 0 } else { self.start - self.base }
+    }
+
+    /// Links up to `len` positions, from the start of the block in which `from` lies.
+    ///
+    /// No link leads before the input, even for a false match: a stamp's low 12 bits are its
+    /// position's, and an empty bucket looks like position 0.
+    ///
+    /// # Safety
+    ///
+    /// `self.end() <= from < src.len()`, with equality where chains are kept. `len` is a multiple
+    /// of a block, from one up to [`MAX_STRETCH`].
+    #[inline(always)]
+    pub unsafe fn link_stretch<S: Simd>(&mut self, simd: S, from: usize, len: usize) {
+        debug_assert!(self.end <= from && from < self.src.len() && len <= MAX_STRETCH);
         self.start = from - from % BLOCK;
-        self.end = self.src.len().min(self.start + STRETCH);
-        let blocks = (self.end - self.start).div_ceil(BLOCK);
-        let mut first = 0;
+        self.end = self.src.len().min(self.start + len);
+        // SAFETY: the caller's promise.
+        outlined!(simd, unsafe { self.link(simd) })
+    }
+
+    /// # Safety
+    ///
+    /// The stretch has just been chosen by [`Self::link_stretch`].
+    #[inline(always)]
+    unsafe fn link<S: Simd>(&mut self, simd: S) {
+        if self.end - self.base > CHAINS {
+            self.slide();
+        }
+        let Self { src, shift, base, start, end, .. } = *self;
+        let first_kept = self.first_kept();
+        let memory = &mut *self.memory;
+        let (blocks, mut first) = ((end - start).div_ceil(BLOCK), 0);
         while first < blocks {
-            let count = (blocks - first).min(BLOCKS_A_STEP);
-            // SAFETY: the blocks are in the stretch, `count <= BLOCKS_A_STEP`, and the steps are in
+            let (count, at) = ((blocks - first).min(BLOCKS_A_STEP), start + first * BLOCK);
+            // SAFETY: the blocks are in the stretch, there is room for them, and the steps are in
             // order.
             unsafe {
                 for i in 0..count {
-                    self.stamp_block(simd, i, first + i);
+                    memory.stamp_block(simd, i, src, at + i * BLOCK, Self::MULTIPLIER);
                 }
                 for i in 0..count {
-                    self.exchange_block(simd, i);
+                    memory.exchange_block(simd, i, shift);
                 }
                 for i in 0..count {
-                    self.record_block(simd, i, first + i);
+                    let slot = at - base + i * BLOCK;
+                    memory.record_block(simd, i, slot, slot - first_kept, first + i);
                 }
             }
             first += count;
         }
-        // SAFETY: `linked` has room for two masks more. Their ones end every search for a link.
-        unsafe { self.memory.linked.as_mut_ptr().add(blocks).write_bytes(0xff, 2) };
+        // SAFETY: the flags have this much room after the longest stretch's.
+        unsafe {
+            memory
+                .linked
+                .as_mut_ptr()
+                .add(blocks)
+                .cast::<u8>()
+                .write_bytes(0xff, Stretch::FLAGS_AFTER)
+        };
     }
 
-    /// Puts the stamps of the stretch's block `block` in `new[i]`.
+    /// Renumbers the slots, so that the stretch starts one window after slot 0.
+    #[inline(always)]
+    fn slide(&mut self) {
+        let dropped = self.start - WINDOW - self.base;
+        self.base += dropped;
+        if KEPT == CHAINS {
+            let links = self.memory.links.as_mut_ptr().cast::<[u16; BLOCK]>();
+            for block in 0..WINDOW / BLOCK {
+                // SAFETY: the window before the stretch is linked, and `dropped` is whole blocks.
+                unsafe {
+                    let kept = links.add(block + dropped / BLOCK).read();
+                    links.add(block).write(kept.map(|slot| slot.saturating_sub(dropped as u16)));
+                }
+            }
+        }
+    }
+
+    /// Links stretches of `len` up to the first match, and returns its position if that is before
+    /// `deadline`.
     ///
     /// # Safety
     ///
-    /// `i < BLOCKS_A_STEP`, and the stretch has that block.
+    /// Nothing is linked yet, and `len` is as for [`Self::link_stretch`].
     #[inline(always)]
-    unsafe fn stamp_block<S: Simd>(&mut self, simd: S, i: usize, block: usize) {
-        let at = self.start + block * BLOCK;
+    pub unsafe fn first_match<S: Simd>(
+        &mut self,
+        simd: S,
+        deadline: usize,
+        len: usize,
+    ) -> Result<usize, Refused> {
+        let deadline = deadline.min(self.src.len());
+        while self.end < deadline {
+            // SAFETY: the input goes on after the last stretch.
+            let stretch = unsafe {
+                self.link_stretch(simd, self.end, len);
+                self.stretch()
+            };
+            let end = stretch.end.min(deadline - stretch.base);
+            // SAFETY: each slot is in the stretch or just after it, and its link leads to no later
+            // one.
+            unsafe {
+                let mut slot = stretch.next(stretch.start);
+                while slot < end {
+                    if match_len(simd, stretch.window, slot, slot - stretch.previous(slot))
+                        >= MIN_MATCH
+                    {
+                        return Ok(stretch.base + slot);
+                    }
+                    slot = stretch.next(slot + 1);
+                }
+            }
+        }
+        Err(Refused)
+    }
+}
+
+impl<const KEPT: usize> Memory<KEPT> {
+    /// Puts the stamps of the block at `src[at]` in `new[i]`.
+    ///
+    /// # Safety
+    ///
+    /// `i < BLOCKS_A_STEP` and `at < src.len()`.
+    #[inline(always)]
+    unsafe fn stamp_block<S: Simd>(
+        &mut self,
+        simd: S,
+        i: usize,
+        src: &[u8],
+        at: usize,
+        multiplier: u32,
+    ) {
         // SAFETY: the caller's promise.
-        let (rest, new) =
-            unsafe { (self.src.get_unchecked(at..), self.memory.new.get_unchecked_mut(i)) };
+        let (rest, new) = unsafe { (src.get_unchecked(at..), self.new.get_unchecked_mut(i)) };
         let mut padded;
         let bytes = match rest.first_chunk() {
             Some(bytes) => bytes,
@@ -124,18 +233,18 @@ impl<'a, const KEY: usize, const STRETCH: usize, const RING: usize> Links<'a, KE
                 &padded
             }
         };
-        new.write(simd.stamps(bytes, Self::MULTIPLIER, at as u32));
+        new.write(simd.stamps(bytes, multiplier, at as u32));
     }
 
     /// Puts each stamp of `new[i]` in its bucket, and the one that was there in `old[i]`.
     ///
     /// # Safety
     ///
-    /// `new[i]` has been written.
+    /// `new[i]` has been written, and so has every bucket that a stamp shifted by `shift` can name.
     #[inline(always)]
-    unsafe fn exchange_block<S: Simd>(&mut self, simd: S, i: usize) {
-        let Memory { table, new, old, .. } = &mut *self.memory;
-        // SAFETY: the caller's promise. A shifted stamp is below the size that `Self::new` cleared.
+    unsafe fn exchange_block<S: Simd>(&mut self, simd: S, i: usize, shift: u32) {
+        let Self { table, new, old, .. } = self;
+        // SAFETY: the caller's promise.
         unsafe {
             let (new, old) = (new.get_unchecked(i).assume_init_ref(), old.get_unchecked_mut(i));
             let table = table.as_mut_ptr().cast::<u32>();
@@ -143,124 +252,34 @@ impl<'a, const KEY: usize, const STRETCH: usize, const RING: usize> Links<'a, KE
                 simd.store_four(
                     old,
                     #[inline(always)]
-                    |lane| table.add((stamps[lane] >> self.shift) as usize).replace(stamps[lane]),
+                    |lane| table.add((stamps[lane] >> shift) as usize).replace(stamps[lane]),
                 );
             }
         }
     }
 
-    /// Turns `new[i]` and `old[i]` into the links of the stretch's block `block`.
+    /// Turns `new[i]` and `old[i]` into the links of the slots from `slot` on, which go to
+    /// `links[index..]`, and into their flags, which go to `linked[block]`.
     ///
     /// # Safety
     ///
-    /// Both have been written, and the stretch has that block.
+    /// Both have been written, and both places have the room.
     #[inline(always)]
-    unsafe fn record_block<S: Simd>(&mut self, simd: S, i: usize, block: usize) {
-        let Memory { new, old, offsets, linked, .. } = &mut *self.memory;
-        let at = self.start + block * BLOCK;
-        // SAFETY: the caller's promise. `at` is a multiple of a block, so the ring does not wrap.
-        unsafe {
-            let (new, old) = (new.get_unchecked(i).assume_init_ref(), old.get_unchecked(i));
-            let (found, mask) = simd.offsets(new, &*old.as_ptr().cast());
-            offsets.as_mut_ptr().add(at % RING).cast::<[u16; BLOCK]>().write(found);
-            linked.get_unchecked_mut(block).write(mask.to_le_bytes());
-        }
-    }
-
-    /// The offset that `at` links to, or 0.
-    ///
-    /// # Safety
-    ///
-    /// `at` is among the last `RING` positions before `end()`, and in a stretch that was linked.
-    #[inline(always)]
-    pub unsafe fn offset(&self, at: usize) -> usize {
+    unsafe fn record_block<S: Simd>(
+        &mut self,
+        simd: S,
+        i: usize,
+        slot: usize,
+        index: usize,
+        block: usize,
+    ) {
         // SAFETY: the caller's promise.
-        usize::from(unsafe { self.memory.offsets[at % RING].assume_init() })
-    }
-
-    /// The offset that `at` links to, and the offset of that position's link, or the first again
-    /// if there is none in reach.
-    ///
-    /// # Safety
-    ///
-    /// `at` is in the stretch, and all input before the stretch was linked.
-    #[inline(always)]
-    pub unsafe fn two_offsets(&self, at: usize) -> (usize, usize) {
-        debug_assert!(RING >= MAX_OFFSET + STRETCH);
-        // SAFETY: the ring holds the window before each position of the stretch.
-        let (first, further) = unsafe { (self.offset(at), self.offset(at - self.offset(at))) };
-        (first, select_unpredictable(first + further <= MAX_OFFSET, first + further, first))
-    }
-
-    /// A bit for `at` and each of the next positions, set where it has a link or is past the end.
-    ///
-    /// # Safety
-    ///
-    /// `at` is in the stretch.
-    #[inline(always)]
-    pub unsafe fn ahead(&self, at: usize) -> u64 {
-        debug_assert!((self.start..self.end).contains(&at));
-        let bit = at - self.start;
-        // SAFETY: eight written bytes follow the stretch's last.
-        let bytes = unsafe {
-            self.memory.linked.as_ptr().cast::<u8>().add(bit / 8).cast::<[u8; 8]>().read()
-        };
-        u64::from_le_bytes(bytes) >> (bit % 8)
-    }
-
-    /// How many positions in the stretch's whole blocks have no link.
-    #[inline(always)]
-    pub fn unlinked(&self) -> usize {
-        let masks = self.memory.linked.iter().take((self.end - self.start) / BLOCK);
-        // SAFETY: `link_stretch` wrote a mask for each block of the stretch.
-        masks
-            .map(|mask| u32::from_le_bytes(unsafe { mask.assume_init() }).count_zeros() as usize)
-            .sum()
-    }
-
-    /// The first position of the stretch, from `from` on, that has a link. At least `end()` if
-    /// none.
-    #[inline(always)]
-    pub fn next(&self, from: usize) -> usize {
-        let mut at = from.max(self.start);
-        while at < self.end {
-            // SAFETY: `at` is in the stretch.
-            let ahead = unsafe { self.ahead(at) };
-            if ahead != 0 {
-                return at + ahead.trailing_zeros() as usize;
-            }
-            at += LOOKAHEAD;
+        unsafe {
+            let (new, old) =
+                (self.new.get_unchecked(i).assume_init_ref(), self.old.get_unchecked(i));
+            let (links, mask) = simd.links(new, &*old.as_ptr().cast(), slot as u16);
+            self.links.as_mut_ptr().add(index).cast::<[u16; BLOCK]>().write(links);
+            self.linked.get_unchecked_mut(block).write(mask.to_le_bytes());
         }
-        at
-    }
-
-    /// [`Self::next`] after a match of `len` bytes at `at`, at most a block long. `ahead` is
-    /// [`Self::ahead`] of `at`: it can be loaded while `len` is worked out, which saves waiting.
-    #[inline(always)]
-    pub fn next_after(&self, ahead: u64, at: usize, len: usize) -> usize {
-        match ahead >> len {
-            0 => self.next(at + LOOKAHEAD),
-            rest => at + len + rest.trailing_zeros() as usize,
-        }
-    }
-
-    /// Links up to the first match and returns its position, if that is before `deadline`.
-    #[inline(always)]
-    pub fn first_match<S: Simd>(&mut self, simd: S, deadline: usize) -> Result<usize, Refused> {
-        let mut at = 0;
-        while at < deadline.min(self.src.len()) {
-            // SAFETY: `end <= at < src.len()` in the first arm. In the second `at` has a link.
-            unsafe {
-                if at >= self.end {
-                    self.link_stretch(simd, self.end);
-                    at = self.next(0);
-                } else if match_len(simd, self.src, at, self.offset(at)) >= MIN_MATCH {
-                    return Ok(at);
-                } else {
-                    at = self.next(at + 1);
-                }
-            }
-        }
-        Err(Refused)
     }
 }

@@ -6,10 +6,13 @@ mod balanced;
 mod compare;
 mod emit;
 mod fast;
+mod greedy;
 mod job;
 mod links;
 mod max;
+mod scan;
 mod stock;
+mod stretch;
 mod stride;
 
 #[cfg(feature = "alloc")]

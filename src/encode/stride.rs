@@ -3,15 +3,15 @@
 //! There nearly every match reaches back exactly one row. Comparing the input with itself at that
 //! stride finds them all, a block of positions at once and with no table.
 
-use super::compare::equal_mask_64;
-use super::emit::{Emitter, Match, Refused};
+use super::compare::{equal_mask_64, match_len};
+use super::emit::{Emitter, Found, Refused};
+use super::greedy::List;
 use crate::format::{LONG_MATCH, MAX_MATCH, MIN_MATCH};
 use crate::simd::{BLOCK, Simd};
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
-/// Level `fast` links this many positions at a time, and the stride is kept or given up for as
-/// many.
+/// The stride is kept or given up for this many positions at a time.
 pub(super) const STRETCH: usize = 512;
 /// The positions in one mask.
 const MASK_BITS: usize = 2 * BLOCK;
@@ -21,35 +21,22 @@ const MAX_BITS: usize = STRETCH * 13 / 2;
 /// Hashing resumes after this many stretches, in case it has become the better choice.
 const MAX_STRETCHES: usize = 32;
 
-/// The offsets of the last few matches.
-#[derive(Default)]
-pub(super) struct Recent {
-    offsets: [u32; 8],
-    count: usize,
-}
-
-impl Recent {
-    #[inline(always)]
-    pub fn note(&mut self, offset: usize) {
-        self.offsets[self.count % 8] = offset as u32;
-        self.count = self.count.wrapping_add(1);
-    }
-
-    /// The commonest offset, if it stands out. Offset 1 is a run of one byte, not a row.
-    #[inline(always)]
-    pub fn stride(&self) -> Option<usize> {
-        let mut votes = [0; 8];
-        for other in self.offsets {
-            for (votes, offset) in votes.iter_mut().zip(self.offsets) {
-                *votes += u32::from(offset == other) << 16;
-            }
+/// The commonest offset of the last few `matches`, if it stands out. Offset 1 is a run of one byte,
+/// not a row.
+#[inline(always)]
+pub(super) fn of(matches: &[Found]) -> Option<usize> {
+    let offsets = matches.last_chunk::<8>()?.map(|found| found.offset() as u32);
+    let mut votes = [0; 8];
+    for other in offsets {
+        for (votes, offset) in votes.iter_mut().zip(offsets) {
+            *votes += u32::from(offset == other) << 16;
         }
-        let mut best = 0;
-        for (votes, offset) in votes.into_iter().zip(self.offsets) {
-            best = best.max(if offset > 1 { votes | offset } else { 0 });
-        }
-        (best >> 16 >= 3).then_some(best as usize & 0xffff)
     }
+    let mut best = 0;
+    for (votes, offset) in votes.into_iter().zip(offsets) {
+        best = best.max(if offset > 1 { votes | offset } else { 0 });
+    }
+    (best >> 16 >= 3).then_some(best as usize & 0xffff)
 }
 
 /// The runs of [`MIN_MATCH`] or more bytes in a stretch that equal the bytes one stride earlier.
@@ -104,6 +91,42 @@ impl Runs {
         })
     }
 
+    /// Lists the runs as matches, in slots that count from `base`. The last goes on past the
+    /// stretch if it can.
+    ///
+    /// # Safety
+    ///
+    /// The runs are those of `src` at `stride`, in the stretch from `base`.
+    #[inline(always)]
+    unsafe fn to_matches<'m, S: Simd>(
+        &self,
+        simd: S,
+        src: &[u8],
+        base: usize,
+        stride: usize,
+        list: &'m mut List,
+    ) -> &'m [Found] {
+        let mut count = 0;
+        for run in self.iter() {
+            let (mut at, mut len) = (run.start, run.end - run.start);
+            loop {
+                if len >= MAX_MATCH || run.end == base + STRETCH {
+                    // SAFETY: `at` is in a run, or ends a match.
+                    len = unsafe { match_len(simd, src, at, stride) };
+                }
+                let Some(slot) = list.get_mut(count).filter(|_| len >= MIN_MATCH) else { break };
+                slot.write(Found::new(at - base, at + len - base, stride));
+                (count, at) = (count + 1, at + len);
+                if at >= run.end {
+                    break;
+                }
+                len = run.end - at;
+            }
+        }
+        // SAFETY: that many are written.
+        unsafe { core::slice::from_raw_parts(list.as_ptr().cast(), count) }
+    }
+
     /// The bits that `len` bytes with these runs in them take: 9 a literal, 17 or 25 a tag.
     #[inline(always)]
     fn bits(&self, len: usize) -> usize {
@@ -128,6 +151,7 @@ pub(super) fn follow<S: Simd>(
     mut at: usize,
     stride: usize,
     hashed_bits: usize,
+    list: &mut List,
 ) -> Result<usize, Refused> {
     if at < STRETCH.max(stride + MASK_BITS) || at < *from || at >= src.len() {
         return Ok(at);
@@ -149,23 +173,10 @@ pub(super) fn follow<S: Simd>(
         if at == end || runs.bits(end - at) * STRETCH > allowed * (end - at).max(STRETCH / 4) {
             break;
         }
-        for run in runs.iter() {
-            let (literals, len) = (run.start - *from, run.end - run.start);
-            // SAFETY: runs come in order, from `at >= *from` on. In the first arm a block is
-            // readable at `run.start`, and so at `*from`.
-            unsafe {
-                if run.end + BLOCK <= end && len <= MAX_MATCH && emitter.takes_short(literals) {
-                    emitter.short_sequence(
-                        src.as_ptr().add(*from),
-                        literals,
-                        Match { offset: stride, len },
-                    );
-                    *from = run.end;
-                } else {
-                    // Only a stretch's last run can go on past the end that `scan` saw.
-                    *from = emitter.match_run(simd, src, *from, run.start, stride)?;
-                }
-            }
+        // SAFETY: the runs lie in order between `at` and `end`, and `*from <= at`.
+        unsafe {
+            let matches = runs.to_matches(simd, src, at, stride, list);
+            emitter.sequences(simd, src, at, from, matches)?;
         }
         at = end.max(*from);
     }

@@ -73,19 +73,19 @@ pub(crate) trait Simd: Copy {
         stamps
     }
 
-    /// Subtracts `old` from `new`, lane by lane. Returns the differences that a tag can hold as an
-    /// offset, with 0 for the others, and a mask of the lanes that are not 0.
+    /// Links the block of slots from `first` on, whose stamps `new` displaced `old`. Returns each
+    /// slot less the low 12 bits of its stamps' difference, and a mask of the differences that a
+    /// tag can hold as an offset.
     #[inline(always)]
-    fn offsets(self, new: &[u32; BLOCK], old: &[u32; BLOCK]) -> ([u16; BLOCK], u32) {
-        let (mut offsets, mut mask) = ([0; BLOCK], 0);
+    fn links(self, new: &[u32; BLOCK], old: &[u32; BLOCK], first: u16) -> ([u16; BLOCK], u32) {
+        let (mut links, mut mask) = ([0; BLOCK], 0);
         for i in 0..BLOCK {
             let difference = new[i].wrapping_sub(old[i]);
-            if (1..=MAX_OFFSET as u32).contains(&difference) {
-                offsets[i] = difference as u16;
-                mask |= 1 << i;
-            }
+            let offset = (difference & MAX_OFFSET as u32) as u16;
+            links[i] = first.wrapping_add(i as u16).wrapping_sub(offset);
+            mask |= u32::from((1..=MAX_OFFSET as u32).contains(&difference)) << i;
         }
-        (offsets, mask)
+        (links, mask)
     }
 
     /// Calls `value` for each of four lanes in order, and writes the results to `out`. They go in

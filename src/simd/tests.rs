@@ -47,7 +47,7 @@ on_every_backend!(stamps, |simd, rng| {
     assert_eq!(stamps, Reference.stamps(&src, multiplier, position));
 });
 
-on_every_backend!(offsets, |simd, rng| {
+on_every_backend!(links, |simd, rng| {
     // Differences around each value at which a narrower lane would wrap or saturate.
     let edges = [0, 1 << 7, 1 << 8, MAX_OFFSET as u32, 1 << 15, 1 << 16, 1 << 31, rng.random()];
     let old: [u32; BLOCK] = rng.random();
@@ -55,7 +55,8 @@ on_every_backend!(offsets, |simd, rng| {
         let edge = edges[rng.random_range(0..edges.len())];
         stamp.wrapping_add(edge).wrapping_add_signed(rng.random_range(-2..=2))
     });
-    assert_eq!(simd.offsets(&new, &old), Reference.offsets(&new, &old));
+    let first = rng.random();
+    assert_eq!(simd.links(&new, &old, first), Reference.links(&new, &old, first));
 });
 
 on_every_backend!(stores_ask_for_their_lanes_in_order, |simd, rng| {

@@ -9,6 +9,7 @@ mod platform;
 mod properties;
 mod purity;
 mod resources;
+mod sizes;
 mod strategy;
 
 use pglzx::{Item, ItemKind};

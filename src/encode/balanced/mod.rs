@@ -1,46 +1,28 @@
 //! Level `balanced`: a shallow search that makes up for its depth in other ways.
 //!
-//! PostgreSQL walks a long chain of candidates. This level tries three: the last two positions with
-//! the same three bytes, and the last match that began with the same six. It gets the size back by
-//! finding three-byte matches, which PostgreSQL's hash misses, and by growing each match backwards,
-//! which often swallows the match before it. The rare input on which that is not enough goes to
-//! level `stock`.
+//! PostgreSQL walks a long chain of candidates, where this level's [`search`] tries three. It gets
+//! the size back by finding three-byte matches, which PostgreSQL's hash misses, and by making each
+//! match [`grow`](mod@grow) backwards, which often swallows the one before. The [`audit`] measures
+//! whether that is enough, and input on which it is not goes to level `stock`.
 
-mod parse;
-mod pending;
+mod audit;
+mod grow;
 mod search;
 
 use super::emit::{Emitter, Stage};
-use super::{Job, Stop, links};
-use crate::format::{MAX_OFFSET, MIN_MATCH};
-use crate::simd::{Kernel, Simd};
+use super::greedy::{self, List};
+use super::links::{CHAINS, Links};
+use super::stretch::MAX_STRETCH;
+use super::{Job, Stop};
+use crate::format::MIN_MATCH;
+use crate::simd::{Kernel, Simd, outlined};
+use audit::{Audit, Parsed};
 use core::mem::MaybeUninit;
-use parse::Parser;
-use pending::Pending;
+use grow::grow;
 use search::Search;
 
-/// Positions that are linked, and then parsed, together.
-const STRETCH: usize = 1024;
-/// Links are kept for the window and a stretch, since the second candidate is a link's link.
-const RING: usize = (MAX_OFFSET + STRETCH).next_power_of_two();
-/// The input that is watched for [`needs_depth`]. By its end the window is full.
-const PROBE: usize = 4 * STRETCH;
-
-type Links<'a> = links::Links<'a, MIN_MATCH, STRETCH, RING>;
-
-/// Whether a stretch of `src` with `unlinked` new keys, which took `output` bytes, is of the kind
-/// on which only a deep search reaches PostgreSQL's size: a few symbols or words in random order,
-/// as in DNA or generated filler text. Nearly every key there has been seen, so chains are long,
-/// and yet the matches stay short.
-#[inline(always)]
-fn needs_depth(src: &[u8], unlinked: usize, output: usize) -> bool {
-    // With less output the matches are long. With more they are mostly of three bytes, which
-    // PostgreSQL misses.
-    let has_short_matches = (STRETCH / 6..STRETCH * 5 / 8).contains(&output);
-    let has_few_new_keys = unlinked <= (output * 2 / 5).min(STRETCH / 6);
-    // Pages of small integers show the same counts, but do better here. Text has no zeros.
-    has_short_matches && has_few_new_keys && !src.iter().take(STRETCH).any(|&byte| byte == 0)
-}
+/// The first stretch is short, since the default strategy refuses input with no match in it.
+const FIRST_STRETCH: usize = 1024;
 
 pub(super) struct Balanced<'a>(pub Job<'a>);
 
@@ -50,45 +32,53 @@ impl Kernel for Balanced<'_> {
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
         let table_bits = self.0.table_bits;
-        let (src, out, limits) = self.0.into_parts();
+        let (src, out, ref limits) = self.0.into_parts();
         let (mut memory, mut stage) = (MaybeUninit::uninit(), Stage::uninit());
-        let mut links = Links::new(&mut memory, src, table_bits);
+        let [found, spare]: &mut [List; 2] = &mut [[MaybeUninit::uninit(); _]; 2];
+        let mut links = Links::<MIN_MATCH, CHAINS>::new(&mut memory, src, table_bits);
         let mut emitter = Emitter::new(&mut stage, out);
-        let mut at = links.first_match(simd, limits.first_match_before)?;
-        let mut search = Search::new(src, &limits);
-        let mut pending = Pending::before(at);
-        let mut len = 0;
+        // SAFETY: nothing is linked yet.
+        let mut done =
+            unsafe { links.first_match(simd, limits.first_match_before, FIRST_STRETCH)? };
+        let (search, mut audit, mut has_long_match) =
+            (Search::new(limits), Audit::default(), false);
+        // The first byte that is not yet written.
+        let mut from = 0usize;
         loop {
-            let mut parser = Parser {
-                simd,
-                src,
-                links: &links,
-                search: &mut search,
-                pending: &mut pending,
-                emitter: &mut emitter,
+            // SAFETY: a stretch is linked, and `done` is in it or ends a match of the one before.
+            let (stretch, matches) = unsafe {
+                let stretch = links.stretch();
+                (stretch, greedy::parse(simd, search, &stretch, done - stretch.base, found, spare))
             };
-            // SAFETY: `at` has a link or is past the stretch, no stretch is left out, and `pending`
-            // is the placeholder for `at` or a match that ends by it.
-            unsafe { parser.parse_stretch(at)? };
-
-            if links.end() <= PROBE && links.end().is_multiple_of(STRETCH) {
-                let before = core::mem::replace(&mut len, emitter.checked_len_after(0)?);
-                if needs_depth(src, links.unlinked(), len.saturating_sub(before)) {
-                    return Err(Stop::HandOver);
-                }
-            }
-            if links.end() == src.len() {
-                // SAFETY: the first match has replaced the placeholder.
-                return Ok(unsafe { pending.finish(emitter, src) }?);
-            }
             // Three-byte matches alone, as in a run of integers, would not get PostgreSQL past
             // `first_success_by`, and save too little to be worth reading on for.
-            if search.lengths_seen <= MIN_MATCH && links.end() >= limits.first_match_before {
+            has_long_match = has_long_match || matches.iter().any(|found| found.len() > MIN_MATCH);
+            if !has_long_match && (limits.first_match_before..src.len()).contains(&links.end()) {
                 return Err(Stop::Refused);
             }
+
+            let (first, grown) = (from.saturating_sub(stretch.base), &mut *spare);
+            // SAFETY: the matches are this stretch's, and follow those that are written.
+            let written = unsafe {
+                let grown = outlined!(simd, move grow(simd, stretch.window, first, matches, grown));
+                emitter.sequences(simd, src, stretch.base, &mut from, grown)
+            };
+            done = done
+                .max(links.end())
+                .max(stretch.base + matches.last().map_or(0, |last| last.end()));
+            let len = written.and_then(|()| emitter.checked_len_after(done - from));
+            let parsed = Parsed { simd, stretch, limits, matches, done };
+            // SAFETY: as above.
+            if outlined!(simd, unsafe { audit.favours_stock(&parsed, len) }) {
+                return Err(Stop::HandOver);
+            }
+            len?;
+            if done == src.len() {
+                // A stream that is too long only now is so by one byte.
+                return emitter.finish(src, from).map_err(|_| Stop::HandOver);
+            }
             // SAFETY: the stretch ends before the input does.
-            unsafe { links.link_stretch(simd, links.end()) };
-            at = links.next(pending.end);
+            unsafe { links.link_stretch(simd, links.end(), MAX_STRETCH) };
         }
     }
 }

@@ -1,172 +1,164 @@
-//! The forward, greedy half of the parse: the best of a few candidates at one position.
+//! The forward half of the parse: the best of the last three candidates.
 
-use super::Links;
 use crate::encode::compare::match_len;
-use crate::encode::emit::Match;
+use crate::encode::greedy;
+use crate::encode::stretch::Stretch;
 use crate::format::{MAX_MATCH, MAX_OFFSET, MIN_MATCH};
-use crate::simd::{BLOCK, Simd};
+use crate::hint::cold;
+use crate::simd::{BLOCK, Simd, outlined};
 use crate::strategy::Limits;
 use core::hint::select_unpredictable;
 
-/// The size of [`Search::starts`]. A window holds about 400 matches.
-const STARTS_BITS: u32 = 10;
-/// The length of chain that is walked where the three candidates cannot be tried side by side.
-const DEPTH: usize = 4;
+/// The candidates' slots, or their lengths, the newest first.
+type Three = [usize; 3];
 
-/// The offsets to try at one position, in order. They may repeat.
-pub(super) type Candidates = [usize; 3];
-
-/// What the search keeps from one position to the next.
-pub(super) struct Search<'a> {
-    src: &'a [u8],
-    /// Where the last search with each hash of six bytes was made.
-    starts: [u32; 1 << STARTS_BITS],
+/// It needs a stretch with chains.
+#[derive(Clone, Copy)]
+pub(super) struct Search {
     /// The strategy's length that ends the search after the first candidate, and after the second.
     good: [usize; 2],
-    good_drop: usize,
-    /// The lengths of all matches so far, ORed together.
-    pub lengths_seen: usize,
+    /// This many lengths, from the shortest on, end within a block and cannot end the search early.
+    plain_lens: usize,
 }
 
-impl<'a> Search<'a> {
+impl Search {
     #[inline(always)]
-    pub fn new(src: &'a [u8], limits: &Limits) -> Self {
-        let good = limits.good_match;
-        Self {
-            src,
-            starts: [0; _],
-            good: [good, good - good * limits.good_drop / 100],
-            good_drop: limits.good_drop,
-            lengths_seen: 0,
-        }
-    }
-
-    /// The best match among the last [`DEPTH`] positions with the key at `at`, anywhere in the
-    /// input.
-    ///
-    /// # Safety
-    ///
-    /// `at` has a link, and all input before its stretch was linked.
-    #[inline(always)]
-    pub unsafe fn walk<S: Simd>(&self, simd: S, links: &Links<'_>, at: usize) -> Match {
-        let (mut best, mut offset, mut good) = (Match::default(), 0, self.good[0]);
-        for _ in 0..DEPTH {
-            // SAFETY: `at - offset` is in the window, and no link leads before the input.
-            let further = unsafe { links.offset(at - offset) };
-            offset += further;
-            if further == 0 || offset > MAX_OFFSET {
-                break;
-            }
-            // SAFETY: as above.
-            let len = unsafe { match_len(simd, self.src, at, offset) };
-            best = select_unpredictable(len > best.len, Match { offset, len }, best);
-            if best.len >= good {
-                break;
-            }
-            good -= good * self.good_drop / 100;
-        }
-        best
-    }
-
-    /// The candidates at `at`. The first stands in for any that is out of reach.
-    ///
-    /// # Safety
-    ///
-    /// As for [`Self::walk`], a block is readable at `src[at]`, and `at` is past every earlier
-    /// search.
-    #[inline(always)]
-    pub unsafe fn candidates(&mut self, links: &Links<'_>, at: usize) -> Candidates {
-        // Shifted, so that the last two of the eight bytes fall out of the product.
-        const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15 << 16;
-        // SAFETY: the caller's promise.
-        let ((first, second), word) =
-            unsafe { (links.two_offsets(at), *self.src.as_ptr().add(at).cast()) };
-        let hash = u64::from_le_bytes(word).wrapping_mul(MULTIPLIER) >> (64 - STARTS_BITS);
-        let third = at - core::mem::replace(&mut self.starts[hash as usize], at as u32) as usize;
-        [first, second, select_unpredictable(third <= MAX_OFFSET, third, first)]
-    }
-
-    /// How far each candidate agrees with the block at `at`.
-    ///
-    /// # Safety
-    ///
-    /// A block is readable at `src[at]`, and no candidate exceeds `at`.
-    #[inline(always)]
-    pub unsafe fn first_blocks<S: Simd>(
-        &self,
-        simd: S,
-        at: usize,
-        [a, b, c]: Candidates,
-    ) -> [usize; 3] {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let here = self.src.as_ptr().add(at);
-            [
-                simd.common_prefix(here, here.sub(a)),
-                simd.common_prefix(here, here.sub(b)),
-                simd.common_prefix(here, here.sub(c)),
-            ]
-        }
-    }
-
-    /// Whether `len`, the longest of [`Self::first_blocks`], is the result: it is a match, it ends
-    /// within the block, and no candidate was good enough to end the search before the last.
-    #[inline(always)]
-    pub fn is_settled(&self, len: usize) -> bool {
-        len.wrapping_sub(MIN_MATCH) < self.good[1].clamp(MIN_MATCH, BLOCK) - MIN_MATCH
-    }
-
-    /// The candidates' whole lengths, from their `lens` within the first block. They are extended
-    /// side by side, so that there is one loop exit to mispredict and not three. `None` if that
-    /// runs into the end of the input.
-    ///
-    /// # Safety
-    ///
-    /// As for [`Self::first_blocks`].
-    #[inline(always)]
-    pub unsafe fn extend<S: Simd>(
-        &self,
-        simd: S,
-        at: usize,
-        candidates: Candidates,
-        mut lens: [usize; 3],
-    ) -> Option<[usize; 3]> {
-        let mut done = BLOCK;
-        // SAFETY: the room for each further block is checked.
-        unsafe {
-            while done < MAX_MATCH && lens[0].max(lens[1]).max(lens[2]) == done {
-                if at + done + BLOCK > self.src.len() {
-                    return None;
-                }
-                for (len, more) in
-                    lens.iter_mut().zip(self.first_blocks(simd, at + done, candidates))
-                {
-                    *len += select_unpredictable(*len == done, more, 0);
-                }
-                done += BLOCK;
-            }
-        }
-        Some(lens)
+    pub fn new(limits: &Limits) -> Self {
+        let first = limits.good_match;
+        // A collision must not end the search.
+        let second = (first - first * limits.good_drop / 100).max(MIN_MATCH);
+        Self { good: [first, second], plain_lens: second.min(BLOCK) - MIN_MATCH }
     }
 
     /// The longest match among the candidates that the strategy lets the search get to.
     #[inline(always)]
-    pub fn first_good(&self, candidates: Candidates, lens: [usize; 3]) -> Match {
-        let [a, b, c] = [lens[0].min(MAX_MATCH), lens[1].min(MAX_MATCH), lens[2].min(MAX_MATCH)];
-        // `good[1]` can be below a match's least length, and a collision must not end the search.
+    fn first_good(self, candidates: Three, lens: Three) -> Option<(usize, usize)> {
+        let [a, b, c] = lens;
         let b = select_unpredictable(a >= self.good[0], 0, b);
-        let c = select_unpredictable(a.max(b) >= self.good[1].max(MIN_MATCH), 0, c);
-        longest(candidates, [a, b, c])
+        let c = select_unpredictable(a.max(b) >= self.good[1], 0, c);
+        let (source, len) = longest(candidates, [a, b, c]);
+        (len >= MIN_MATCH).then_some((source, len.min(MAX_MATCH)))
     }
 }
 
-/// The first of the longest.
+// SAFETY: each length is measured in the input, and no candidate is beyond a tag's reach.
+unsafe impl greedy::Search for Search {
+    #[inline(always)]
+    unsafe fn at<S: Simd, const TAIL: bool>(
+        self,
+        simd: S,
+        stretch: &Stretch<'_>,
+        slot: usize,
+    ) -> Option<(usize, usize)> {
+        let window = stretch.window;
+        // SAFETY: the caller's promise. Each candidate is an earlier slot.
+        unsafe {
+            let candidates = candidates(stretch, slot);
+            if TAIL {
+                return self.first_good(candidates, lens_anywhere(simd, window, slot, candidates));
+            }
+            let lens = block_lens(simd, window.as_ptr(), slot, candidates);
+            let (source, len) = longest(candidates, lens);
+            if len.wrapping_sub(MIN_MATCH) < self.plain_lens {
+                return Some((source, len));
+            }
+            cold();
+            self.first_good(candidates, extend(simd, window, slot, candidates, lens))
+        }
+    }
+}
+
+/// The start of the slot's chain. Where that is shorter, some are slots that are unlikely to match.
+///
+/// # Safety
+///
+/// `slot` is in a stretch with chains, and has a candidate.
 #[inline(always)]
-pub(super) fn longest(candidates: Candidates, lens: [usize; 3]) -> Match {
-    let mut best = Match { offset: candidates[0], len: lens[0] };
+unsafe fn candidates(stretch: &Stretch<'_>, slot: usize) -> Three {
+    let oldest = slot as isize - MAX_OFFSET as isize;
+    // SAFETY: each slot that is looked up is in the window.
+    unsafe {
+        let first = stretch.previous(slot);
+        let second = stretch.previous(first);
+        let third = stretch.previous(second);
+        let in_reach = |other: usize| select_unpredictable(other as isize >= oldest, other, first);
+        [first, in_reach(second), in_reach(third)]
+    }
+}
+
+/// How far each candidate agrees with the block at `slot`.
+///
+/// # Safety
+///
+/// A block is readable at each of these slots of `window`.
+#[inline(always)]
+unsafe fn block_lens<S: Simd>(simd: S, window: *const u8, slot: usize, [a, b, c]: Three) -> Three {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let here = window.add(slot);
+        [
+            simd.common_prefix(here, window.add(a)),
+            simd.common_prefix(here, window.add(b)),
+            simd.common_prefix(here, window.add(c)),
+        ]
+    }
+}
+
+/// The candidates' whole lengths, or more than the longest tag's, from their `lens` within the
+/// first block. They are extended side by side, so that there is one loop exit to mispredict and
+/// not three.
+///
+/// # Safety
+///
+/// The candidates are before `slot`, which is in `window`.
+#[inline(always)]
+unsafe fn extend<S: Simd>(
+    simd: S,
+    window: &[u8],
+    slot: usize,
+    candidates: Three,
+    mut lens: Three,
+) -> Three {
+    let mut done = BLOCK;
+    while done < MAX_MATCH && lens[0].max(lens[1]).max(lens[2]) == done {
+        if slot + done + BLOCK > window.len() {
+            cold();
+            let [a, b, c] = candidates;
+            // SAFETY: the caller's promise.
+            return outlined!(simd, move unsafe { lens_anywhere(simd, window, slot, [a, b, c]) });
+        }
+        // SAFETY: the room for this block has just been checked.
+        let more = unsafe { block_lens(simd, window.as_ptr().add(done), slot, candidates) };
+        for (len, more) in lens.iter_mut().zip(more) {
+            *len += select_unpredictable(*len == done, more, 0);
+        }
+        done += BLOCK;
+    }
+    lens
+}
+
+/// The candidates' whole lengths, however near the input's end is.
+///
+/// # Safety
+///
+/// The candidates are before `slot`, which is in `window`.
+#[inline(always)]
+unsafe fn lens_anywhere<S: Simd>(simd: S, window: &[u8], slot: usize, mut each: Three) -> Three {
+    for candidate in &mut each {
+        // SAFETY: the caller's promise.
+        *candidate = unsafe { match_len(simd, window, slot, slot - *candidate) };
+    }
+    each
+}
+
+/// The source and length of the first of the longest.
+#[inline(always)]
+fn longest(candidates: Three, lens: Three) -> (usize, usize) {
+    let mut best = (candidates[0], lens[0]);
     for i in 1..3 {
-        best.offset = select_unpredictable(lens[i] > best.len, candidates[i], best.offset);
-        best.len = best.len.max(lens[i]);
+        let is_longer = lens[i] > best.1;
+        best.0 = select_unpredictable(is_longer, candidates[i], best.0);
+        best.1 = select_unpredictable(is_longer, lens[i], best.1);
     }
     best
 }

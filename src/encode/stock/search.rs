@@ -5,6 +5,7 @@ use super::history::{Chains, REACH};
 use super::input::Input;
 use super::schedule::{MIN_STEPS, Schedule};
 use crate::encode::compare::match_len;
+use crate::encode::scan::newest_longer;
 use crate::format::MAX_MATCH;
 use crate::hint::cold;
 use crate::simd::{BLOCK, STOCK_KEY, Simd, outlined};
@@ -162,54 +163,16 @@ impl<S: Simd, const TAIL: bool> Search<'_, S, TAIL> {
     /// bytes or more, and a block more than that of input left.
     #[inline(always)]
     unsafe fn scan(&self, mut best: Best, candidate: isize) -> Best {
-        let oldest = (self.slot - REACH as isize + 1).max(0);
-        let mut end = candidate;
+        let slot = self.slot as usize;
+        let (oldest, mut end) = (slot.saturating_sub(REACH - 1), candidate as usize);
         while !best.reaches(self.schedule.floor()) {
+            let than = best.len().max(STOCK_KEY - 1);
             // SAFETY: the caller's promise, and `best` is still below the floor.
-            let found = unsafe { self.newest_longer(best.len().max(STOCK_KEY - 1), oldest..end) };
-            let Some((len, candidate)) = found else { break };
-            (best, end) = (best.or(len, candidate), candidate);
+            let found = unsafe { newest_longer(self.simd, self.window, slot, than, oldest..end) };
+            let Some(found) = found else { break };
+            end = slot - found.offset;
+            best = best.or(found.len, end as isize);
         }
         best
-    }
-
-    /// The newest of `slots` whose match is longer than `than`, and that length. Four of the bytes
-    /// that such a match must have are compared for a block of slots at once.
-    ///
-    /// # Safety
-    ///
-    /// `slots` lie between 0 and the search's, and `than + BLOCK` bytes of input follow that one.
-    #[inline(always)]
-    unsafe fn newest_longer(&self, than: usize, slots: Range<isize>) -> Option<(usize, isize)> {
-        let (window, probes) = (self.window.as_ptr(), [0, than / 2, than - 1, than]);
-        let mut wanted = [[0; BLOCK]; 4];
-        for (block, probe) in wanted.iter_mut().zip(probes) {
-            // SAFETY: the caller's promise.
-            *block = [unsafe { *window.offset(self.slot).add(probe) }; BLOCK];
-        }
-        let mut end = slots.end;
-        while end > slots.start {
-            let (start, mut hits) = ((end - BLOCK as isize).max(0), u32::MAX);
-            for (block, probe) in wanted.iter().zip(probes) {
-                // SAFETY: `0 <= start < self.slot`, and `probe <= than`.
-                hits &= unsafe {
-                    self.simd.equal_mask(window.offset(start).add(probe), block.as_ptr())
-                };
-            }
-            while hits != 0 {
-                let lane = hits.ilog2();
-                hits ^= 1 << lane;
-                let candidate = start + lane as isize;
-                if (slots.start..end).contains(&candidate) {
-                    // SAFETY: the candidate is one of `slots`.
-                    let len = unsafe { self.len_at(candidate) };
-                    if len > than {
-                        return Some((len, candidate));
-                    }
-                }
-            }
-            end = start;
-        }
-        None
     }
 }

@@ -76,25 +76,30 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn offsets(self, new: &[u32; BLOCK], old: &[u32; BLOCK]) -> ([u16; BLOCK], u32) {
+    fn links(self, new: &[u32; BLOCK], old: &[u32; BLOCK], first: u16) -> ([u16; BLOCK], u32) {
         // SAFETY: the arrays and the vectors have one size, and any bits are valid for both.
+        let (new, old): ([__m256i; 4], [__m256i; 4]) =
+            unsafe { (transmute(*new), transmute(*old)) };
+        // SAFETY: as above.
         unsafe {
-            let new: [__m256i; 4] = transmute(*new);
-            let old: [__m256i; 4] = transmute(*old);
-            let zero = _mm256_setzero_si256();
-            let mut offsets = [zero; 2];
-            for (i, offset) in offsets.iter_mut().enumerate() {
-                // Packing saturates: a negative difference becomes 0, and a large one stays large.
+            let (zero, bits) = (_mm256_setzero_si256(), _mm256_set1_epi32(MAX_OFFSET as i32));
+            let mut slots = _mm256_add_epi16(_mm256_set1_epi16(first as i16), transmute(RAMP));
+            let (mut links, mut near) = ([zero; 2], [zero; 2]);
+            for i in 0..2 {
                 let low = _mm256_sub_epi32(new[2 * i], old[2 * i]);
                 let high = _mm256_sub_epi32(new[2 * i + 1], old[2 * i + 1]);
-                let packed = _mm256_permute4x64_epi64::<0xd8>(_mm256_packus_epi32(low, high));
-                let near = _mm256_min_epu16(packed, _mm256_set1_epi16(MAX_OFFSET as i16));
-                *offset = _mm256_and_si256(packed, _mm256_cmpeq_epi16(packed, near));
+                let offsets =
+                    _mm256_packs_epi32(_mm256_and_si256(low, bits), _mm256_and_si256(high, bits));
+                links[i] = _mm256_sub_epi16(slots, _mm256_permute4x64_epi64::<0xd8>(offsets));
+                slots = _mm256_add_epi16(slots, _mm256_set1_epi16(LANES as i16));
+                // Packing saturates, so a large difference stays large.
+                let is_near = _mm256_cmpeq_epi16(offsets, _mm256_packs_epi32(low, high));
+                near[i] = _mm256_and_si256(offsets, is_near);
             }
-            let bytes =
-                _mm256_permute4x64_epi64::<0xd8>(_mm256_packs_epi16(offsets[0], offsets[1]));
+            let order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+            let bytes = _mm256_permutevar8x32_epi32(_mm256_packs_epi16(near[0], near[1]), order);
             let mask = _mm256_movemask_epi8(_mm256_cmpgt_epi8(bytes, zero));
-            (transmute::<[__m256i; 2], [u16; BLOCK]>(offsets), mask as u32)
+            (transmute::<[__m256i; 2], [u16; BLOCK]>(links), mask as u32)
         }
     }
 

@@ -61,21 +61,25 @@ impl Simd for Neon {
     }
 
     #[inline(always)]
-    fn offsets(self, new: &[u32; BLOCK], old: &[u32; BLOCK]) -> ([u16; BLOCK], u32) {
+    fn links(self, new: &[u32; BLOCK], old: &[u32; BLOCK], first: u16) -> ([u16; BLOCK], u32) {
         // SAFETY: the arrays and the vectors have one size, and any bits are valid for both.
         unsafe {
             let new: [uint32x4_t; 8] = transmute(*new);
             let old: [uint32x4_t; 8] = transmute(*old);
-            let (mut offsets, mut found) = ([vdupq_n_u16(0); 4], [vdup_n_u8(0); 4]);
+            let mut slots = vaddq_u16(vdupq_n_u16(first), vld1q_u16(RAMP.as_ptr().cast()));
+            let (mut links, mut found) = ([slots; 4], [vdup_n_u8(0); 4]);
             for i in 0..4 {
-                // Narrowing saturates, so a large difference stays large.
-                let low = vqmovn_u32(vsubq_u32(new[2 * i], old[2 * i]));
-                let packed = vqmovn_high_u32(low, vsubq_u32(new[2 * i + 1], old[2 * i + 1]));
-                offsets[i] = vandq_u16(packed, vcleq_u16(packed, vdupq_n_u16(MAX_OFFSET as u16)));
-                found[i] = vmovn_u16(vtstq_u16(offsets[i], offsets[i]));
+                let low = vsubq_u32(new[2 * i], old[2 * i]);
+                let high = vsubq_u32(new[2 * i + 1], old[2 * i + 1]);
+                let offsets =
+                    vandq_u16(vmovn_high_u32(vmovn_u32(low), high), vdupq_n_u16(MAX_OFFSET as u16));
+                (links[i], slots) = (vsubq_u16(slots, offsets), vaddq_u16(slots, vdupq_n_u16(8)));
+                // This narrowing saturates, so a large difference stays large.
+                let is_near = vceqq_u16(offsets, vqmovn_high_u32(vqmovn_u32(low), high));
+                found[i] = vmovn_u16(vtstq_u16(offsets, is_near));
             }
             let mask = movemask(vcombine_u8(found[0], found[1]), vcombine_u8(found[2], found[3]));
-            (transmute::<[uint16x8_t; 4], [u16; BLOCK]>(offsets), mask)
+            (transmute::<[uint16x8_t; 4], [u16; BLOCK]>(links), mask)
         }
     }
 

@@ -39,19 +39,21 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
-    fn offsets(self, new: &[u32; BLOCK], old: &[u32; BLOCK]) -> ([u16; BLOCK], u32) {
+    fn links(self, new: &[u32; BLOCK], old: &[u32; BLOCK], first: u16) -> ([u16; BLOCK], u32) {
         let (new, old): ([i32x8; 4], [i32x8; 4]) = (cast(*new), cast(*old));
-        let (mut offsets, mut mask) = ([i16x8::splat(0); 4], 0);
-        for (i, offset) in offsets.iter_mut().enumerate() {
-            let packed = i16x8::from_i32x8_saturate(new[i] - old[i]);
-            *offset =
-                packed & (packed & i16x8::splat(!(MAX_OFFSET as i16))).simd_eq(i16x8::splat(0));
+        let (mut offsets, mut near, mut mask) = ([i16x8::splat(0); 4], [i16x8::splat(0); 4], 0);
+        for i in 0..4 {
+            let difference = new[i] - old[i];
+            offsets[i] = i16x8::from_i32x8_saturate(difference & i32x8::splat(MAX_OFFSET as i32));
+            near[i] = offsets[i] & offsets[i].simd_eq(i16x8::from_i32x8_saturate(difference));
         }
-        for (i, half) in cast::<_, [i16x16; 2]>(offsets).into_iter().enumerate() {
+        for (i, half) in cast::<_, [i16x16; 2]>(near).into_iter().enumerate() {
             mask |=
                 i8x16::from_i16x16_saturate(half).simd_gt(i8x16::splat(0)).to_bitmask() << (16 * i);
         }
-        (cast(offsets), mask)
+        let [low, high]: [i16x16; 2] = cast(offsets);
+        let slots = i16x16::splat(first as i16) + i16x16::from(RAMP);
+        (cast([slots - low, slots + i16x16::splat(LANES as i16) - high]), mask)
     }
 
     #[inline(always)]

@@ -1,0 +1,196 @@
+//! The rule that keeps the level's promise: it measures how long PostgreSQL's stream would be.
+//!
+//! The forward parse's size is known exactly. At a sample of its sequences, PostgreSQL's deep
+//! search is run over the same bytes, and the mean difference in bits corrects that size. Sampling
+//! goes on until it is clear which stream is shorter: two or three sequences a stretch on most
+//! data.
+
+use crate::encode::compare::match_len;
+use crate::encode::emit::{Found, Refused};
+use crate::encode::scan::newest_longer;
+use crate::encode::stretch::Stretch;
+use crate::format::{LITERAL_BITS, MAX_OFFSET, tag_bits};
+use crate::simd::{BLOCK, STOCK_KEY, Simd};
+use crate::strategy::Limits;
+
+/// The level's stream may be estimated at one part in this many above PostgreSQL's. The rest of the
+/// promised 3% is left for the estimate's error.
+const TOLERANCE: u64 = 80;
+/// A refusal stands only if PostgreSQL's stream is estimated too long by one part in this many.
+const REFUSAL_MARGIN: u64 = 12;
+/// The fewest and the most samples of one stretch.
+const MIN_SAMPLES: usize = 2;
+const MAX_SAMPLES: usize = 96;
+/// Sampling stops once the samples add up to a lead of this many bits, or to this deficit. Handing
+/// over by mistake costs more than a second look in the next stretch, so it takes more evidence.
+const CLEAR_LEAD: i64 = 20;
+const CLEAR_DEFICIT: i64 = 120;
+/// A sample searches this many of its literals, for matches that a collision hid from the level.
+const LITERALS: usize = 32;
+/// A chain is followed this far, and the rest of the window is then scanned.
+const WALK: usize = 16;
+/// Parts of a bit are counted in these units.
+const UNIT: i64 = 256;
+
+/// What is known of PostgreSQL's stream.
+#[derive(Default)]
+pub(super) struct Audit {
+    /// Its estimated bits, up to `end`.
+    bits: i64,
+    end: usize,
+    /// Picks the samples. It steps by the golden ratio, so that no period in the data can hide.
+    phase: u32,
+}
+
+/// A stretch with chains, and its forward parse.
+pub(super) struct Parsed<'a, S> {
+    pub simd: S,
+    pub stretch: Stretch<'a>,
+    pub limits: &'a Limits,
+    pub matches: &'a [Found],
+    /// The position that the parse has got to: the end of the stretch, or of a match beyond it.
+    pub done: usize,
+}
+
+impl Audit {
+    /// Adds a stretch, and returns whether the input should go to level `stock`. `len` is the
+    /// length of the level's own stream so far.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::stock_is_under`].
+    #[inline(always)]
+    pub unsafe fn favours_stock<S: Simd>(
+        &mut self,
+        parsed: &Parsed<'_, S>,
+        len: Result<usize, Refused>,
+    ) -> bool {
+        let (done, total) =
+            (parsed.done.max(1) as u64, (parsed.stretch.base + parsed.stretch.window.len()) as u64);
+        let bar = match len.map(|len| len as u64) {
+            // The tolerance is of the whole stream, so the start of a long input can be made up
+            // for.
+            Ok(len) => len.saturating_sub(len * total / (done * TOLERANCE)),
+            // The rest of the input is taken to shrink twice as well.
+            Err(Refused) => {
+                let room = parsed.limits.max_output as u64;
+                (room + room / REFUSAL_MARGIN) * 2 * done / (done + total)
+            }
+        };
+        // SAFETY: the caller's promise.
+        unsafe { self.stock_is_under(parsed, bar) }
+    }
+
+    /// Adds a stretch, and returns whether PostgreSQL takes fewer than `bytes` up to its end.
+    ///
+    /// # Safety
+    ///
+    /// The fields of `parsed` are as their comments say.
+    #[inline(always)]
+    unsafe fn stock_is_under<S: Simd>(&mut self, parsed: &Parsed<'_, S>, bytes: u64) -> bool {
+        self.add_forward_parse(parsed.matches, parsed.done);
+        // A sample needs the matches on both sides of its own.
+        let count = parsed.matches.len().saturating_sub(2);
+        let lead = self.bits - 8 * bytes as i64;
+        if count == 0 {
+            return lead < 0;
+        }
+        let (share, mut sum, mut samples) = (lead * UNIT / count as i64, 0, 0);
+        while samples < count.min(MAX_SAMPLES) {
+            self.phase = self.phase.wrapping_add(0x9e37_79b9);
+            let first = ((u64::from(self.phase) * count as u64) >> 32) as usize;
+            let Some(three) = parsed.matches.get(first..).and_then(<[_]>::first_chunk) else {
+                break;
+            };
+            // SAFETY: the caller's promise.
+            sum += unsafe { parsed.difference(*three) };
+            samples += 1;
+            let evidence = (sum + share * samples as i64) / UNIT;
+            if samples >= MIN_SAMPLES && !(-CLEAR_DEFICIT..CLEAR_LEAD).contains(&evidence) {
+                break;
+            }
+        }
+        self.bits += sum * parsed.matches.len() as i64 / (UNIT * samples.max(1) as i64);
+        self.bits < 8 * bytes as i64
+    }
+
+    #[inline(always)]
+    fn add_forward_parse(&mut self, matches: &[Found], end: usize) {
+        let saved = |found: &Found| (LITERAL_BITS * found.len() - tag_bits(found.len())) as u32;
+        self.bits += LITERAL_BITS as i64 * (end - self.end) as i64;
+        self.bits -= i64::from(matches.iter().map(saved).sum::<u32>());
+        self.end = end;
+    }
+}
+
+impl<S: Simd> Parsed<'_, S> {
+    /// How many more bits, in [`UNIT`]s, PostgreSQL takes than the level for the sequence that ends
+    /// with `this`. What its last match covers beyond that is valued at the next sequence's price.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Audit::stock_is_under`], and the matches follow each other.
+    #[inline(always)]
+    unsafe fn difference(&self, [before, this, after]: [Found; 3]) -> i64 {
+        let from = before.end().max(this.at().saturating_sub(LITERALS));
+        let end = this.end();
+        let (mut at, mut theirs) = (from, 0);
+        while at < end {
+            // SAFETY: `at` is before a match of the stretch.
+            let len = unsafe { self.deep_search(at) };
+            (at, theirs) = match len {
+                0..STOCK_KEY => (at + 1, theirs + LITERAL_BITS),
+                _ => (at + len, theirs + tag_bits(len)),
+            };
+        }
+        let literals = this.at() - from + at.min(after.at()) - end;
+        let covered = at.saturating_sub(after.at()).min(after.len());
+        let part = UNIT as usize * tag_bits(after.len()) * covered / after.len().max(1);
+        UNIT * (theirs as i64 - (LITERAL_BITS * literals + tag_bits(this.len())) as i64)
+            - part as i64
+    }
+
+    /// The length of PostgreSQL's match at `at`, or of a longer one where the chain is dense.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Audit::stock_is_under`], and `at` is in the stretch.
+    #[inline(always)]
+    unsafe fn deep_search(&self, at: usize) -> usize {
+        let Self { simd, ref stretch, limits, .. } = *self;
+        let (src, oldest) = (stretch.window, at.saturating_sub(MAX_OFFSET));
+        let (mut best, mut last, whole_block) = (STOCK_KEY - 1, at, at < stretch.tail());
+        for _ in 0..WALK {
+            // SAFETY: `last` is in the window.
+            let candidate = unsafe { stretch.previous(last) };
+            if !(oldest..last).contains(&candidate) {
+                return best;
+            }
+            // SAFETY: the candidate is an earlier slot, so it has a block where `at` has.
+            let len = unsafe {
+                match whole_block.then(
+                    #[inline(always)]
+                    || simd.common_prefix(src.as_ptr().add(at), src.as_ptr().add(candidate)),
+                ) {
+                    Some(len @ ..BLOCK) => len,
+                    _ => match match_len(simd, src, at, at - candidate) {
+                        len if len >= limits.good_match => return len,
+                        len => len,
+                    },
+                }
+            };
+            (best, last) = (best.max(len), candidate);
+        }
+        // PostgreSQL asks for less after each candidate.
+        let good =
+            (0..WALK).fold(limits.good_match, |good, _| good - good * limits.good_drop / 100);
+        while best < good.max(STOCK_KEY) && at + best + BLOCK <= src.len() {
+            // SAFETY: checked just above.
+            let Some(found) = (unsafe { newest_longer(simd, src, at, best, oldest..last) }) else {
+                break;
+            };
+            (best, last) = (found.len, at - found.offset);
+        }
+        best
+    }
+}
