@@ -64,7 +64,7 @@ impl Found {
 }
 
 /// The stage is drained once it holds this many bytes.
-const DRAIN_AT: usize = 1024;
+const DRAIN_AT: usize = 1 << 10;
 /// Past [`DRAIN_AT`] there is room for a block of literals and a tag, which are added before the
 /// next check, and for the block of zeros that draining pads the items with.
 const STAGE_SIZE: usize = DRAIN_AT + 3 * BLOCK;
@@ -207,6 +207,7 @@ impl<'a> Emitter<'a> {
             let (slot, left) =
                 outlined!(simd, move unsafe { emitter.short_sequences(window, end, rest) });
             (*from, matches) = (base + slot, left);
+            self.make_room()?;
         }
         Ok(())
     }
@@ -225,30 +226,31 @@ impl<'a> Emitter<'a> {
         mut from: usize,
         matches: &'m [Found],
     ) -> (usize, &'m [Found]) {
-        let (stage, kinds) = (
-            self.stage.bytes.as_mut_ptr().cast::<u8>(),
-            self.stage.kinds.as_mut_ptr().cast::<u8>(),
-        );
-        let (mut bytes, mut items, tail, mut left) =
-            (self.bytes, self.items, tail_start(window), matches.iter());
+        let tail = tail_start(window);
+        let in_tail = matches.iter().rev().take_while(|found| found.at() >= tail).count();
+        let mut left = matches.get(..matches.len() - in_tail).unwrap_or_default().iter();
+        let stage = self.stage.bytes.as_mut_ptr().cast::<u8>();
+        let first_kind = self.stage.kinds.as_mut_ptr().cast::<u8>();
+        let (mut bytes, mut kind) = (self.bytes, first_kind.wrapping_add(self.items));
         while let Some(found) = left.as_slice().first() {
             let literals = found.at() - from;
-            if literals > BLOCK || from >= tail || bytes >= DRAIN_AT - BLOCK - 3 {
+            // One test for both a long run of literals and a full stage.
+            if literals | bytes & DRAIN_AT > BLOCK {
                 cold();
                 break;
             }
-            // SAFETY: a block is readable before the tail, and the stage stays below `DRAIN_AT`.
+            // SAFETY: a block is readable before the tail, and the stage is below `DRAIN_AT`.
             unsafe {
                 ptr::copy_nonoverlapping(window.as_ptr().add(from), stage.add(bytes), BLOCK);
-                kinds.add(items).write_bytes(0, BLOCK);
-                (bytes, items) = (bytes + literals, items + literals);
-                bytes += write_tag(stage.add(bytes), kinds.add(items), found.to_match());
+                kind.write_bytes(0, BLOCK);
+                (bytes, kind) = (bytes + literals, kind.add(literals));
+                bytes += write_tag(stage.add(bytes), kind, found.to_match());
             }
-            (items, from) = (items + 1, found.end());
+            (kind, from) = (kind.wrapping_add(1), found.end());
             left.next();
         }
-        (self.bytes, self.items) = (bytes, items);
-        (from, left.as_slice())
+        (self.bytes, self.items) = (bytes, kind.addr() - first_kind.addr());
+        (from, matches.get(matches.len() - in_tail - left.len()..).unwrap_or_default())
     }
 
     /// Writes the literals `src[from..at]`, and then a match.

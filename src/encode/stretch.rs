@@ -61,7 +61,7 @@ impl<'a> Stretch<'a> {
     ///
     /// # Safety
     ///
-    /// `slot` is in the stretch or, where chains are kept, in the window before it.
+    /// `slot` is in the stretch or, where chains are kept, before it.
     #[inline(always)]
     pub unsafe fn previous(&self, slot: usize) -> usize {
         // SAFETY: the caller's promise.

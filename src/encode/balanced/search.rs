@@ -76,7 +76,7 @@ unsafe impl greedy::Search for Search {
 #[inline(always)]
 unsafe fn candidates(stretch: &Stretch<'_>, slot: usize) -> Three {
     let oldest = slot as isize - MAX_OFFSET as isize;
-    // SAFETY: each slot that is looked up is in the window.
+    // SAFETY: no link leads to a later slot.
     unsafe {
         let first = stretch.previous(slot);
         let second = stretch.previous(first);
