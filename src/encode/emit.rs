@@ -6,7 +6,7 @@
 //! Only that loop touches the caller's buffer.
 
 use super::compare::tail_start;
-use crate::format::{GROUP_ITEMS, LONG_MATCH, MAX_MATCH, MAX_OFFSET, MIN_MATCH};
+use crate::format::{GROUP_ITEMS, LITERAL_BITS, LONG_MATCH, MAX_MATCH, MAX_OFFSET, MIN_MATCH, tag_bits};
 use crate::hint::{cold, opaque_effect};
 use crate::simd::{BLOCK, Simd, outlined};
 use core::mem::MaybeUninit;
@@ -58,9 +58,25 @@ impl Found {
     }
 
     #[inline(always)]
+    pub fn set_end(&mut self, end: usize) {
+        self.end = end as u16;
+    }
+
+    #[inline(always)]
     fn to_match(self) -> Match {
         Match { offset: self.offset(), len: self.len() }
     }
+}
+
+/// How many bits fewer the matches of a stretch take than their bytes would as literals.
+#[inline(always)]
+pub(super) fn saved_bits(matches: &[Found]) -> usize {
+    // In 16 bits, so that the compiler puts many in a vector. A stretch has fewer bits than that.
+    let saved = |found: &Found| {
+        let len = found.end - found.at;
+        LITERAL_BITS as u16 * len - tag_bits(len.into()) as u16
+    };
+    matches.iter().map(saved).sum::<u16>().into()
 }
 
 /// The stage is drained once it holds this many bytes.

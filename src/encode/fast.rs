@@ -85,7 +85,8 @@ impl<S: Simd> Parser<'_, S> {
             let parsed = links.end().max(*from) - done;
             done += parsed;
 
-            let mut next_len = MAX_STRETCH;
+            // Where rows may be about to start, a short stretch is quicker to show their stride.
+            let mut next_len = if matches.len() < stride::VOTERS { stride::STRETCH } else { MAX_STRETCH };
             if done - *from >= SKIP_AFTER {
                 done = src.len().min(done + (done - *from).min(MAX_SKIP));
                 next_len = stride::STRETCH;

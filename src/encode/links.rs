@@ -8,12 +8,15 @@ use super::compare::match_len;
 use super::emit::Refused;
 use super::stretch::{MAX_STRETCH, Stretch};
 use crate::format::{MAX_OFFSET, MIN_MATCH};
+use crate::hint::prefetch;
 use crate::simd::{BLOCK, Quad, STAMP_READ, Simd, outlined};
 use core::mem::MaybeUninit;
 
 /// Linking has three steps, and takes this many blocks through each before the next. A step reads
 /// what the last one wrote in another width, which would stall if those stores were still recent.
 const BLOCKS_A_STEP: usize = 8;
+/// The input is asked for this far ahead, while the table keeps the CPU busy.
+const READ_AHEAD: usize = 512;
 /// The largest table has a bucket for each position of the window.
 const MAX_TABLE_BITS: u32 = 12;
 const WINDOW: usize = MAX_OFFSET + 1;
@@ -131,6 +134,7 @@ impl<'a, const KEY: usize, const KEPT: usize> Links<'a, KEY, KEPT> {
                     memory.stamp_block(simd, i, src, at + i * BLOCK, Self::MULTIPLIER);
                 }
                 for i in 0..count {
+                    prefetch(src.as_ptr().wrapping_add(at + i * BLOCK + READ_AHEAD));
                     memory.exchange_block(simd, i, shift);
                 }
                 for i in 0..count {

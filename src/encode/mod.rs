@@ -69,10 +69,11 @@ pub(crate) fn fast(backend: impl Dispatch, mut job: Job<'_>) -> Result<usize, Re
     }
 }
 
-/// `balanced` hands over to `stock` where only a deep search reaches PostgreSQL's size. It takes
-/// the hash of signed `char` everywhere, so that its bytes do not depend on the platform.
+/// `balanced` hands over to `stock` where only a deep search reaches PostgreSQL's size, and on
+/// short input, where a deep search costs less than finding that out. It takes the hash of signed `char` everywhere, so that its bytes do not depend on the platform.
 pub(crate) fn balanced(backend: impl Dispatch, mut job: Job<'_>) -> Result<usize, Refused> {
-    match backend.run(Balanced(job.attempt())) {
+    let is_short = job.src().len() <= balanced::FIRST_STRETCH;
+    match if is_short { Err(Stop::HandOver) } else { backend.run(Balanced(job.attempt())) } {
         Err(Stop::HandOver) => backend.run(Stock::<true>(job)),
         result => result.map_err(|_| Refused),
     }

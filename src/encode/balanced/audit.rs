@@ -6,10 +6,10 @@
 //! data.
 
 use crate::encode::compare::match_len;
-use crate::encode::emit::{Found, Refused};
+use crate::encode::emit::{Found, Refused, saved_bits};
 use crate::encode::scan::newest_longer;
 use crate::encode::stretch::Stretch;
-use crate::format::{LITERAL_BITS, MAX_OFFSET, tag_bits};
+use crate::format::{LITERAL_BITS, MAX_OFFSET, MIN_MATCH, tag_bits};
 use crate::simd::{BLOCK, STOCK_KEY, Simd};
 use crate::strategy::Limits;
 
@@ -28,16 +28,16 @@ const CLEAR_DEFICIT: i64 = 120;
 /// A sample searches this many of its literals, for matches that a collision hid from the level.
 const LITERALS: usize = 32;
 /// A chain is followed this far, and the rest of the window is then scanned.
-const WALK: usize = 16;
+const WALK: usize = 32;
 /// Parts of a bit are counted in these units.
 const UNIT: i64 = 256;
 
 /// What is known of PostgreSQL's stream.
 #[derive(Default)]
 pub(super) struct Audit {
-    /// Its estimated bits, up to `end`.
+    /// Its estimated bits, up to the position `done`.
     bits: i64,
-    end: usize,
+    done: usize,
     /// Picks the samples. It steps by the golden ratio, so that no period in the data can hide.
     phase: u32,
 }
@@ -88,7 +88,9 @@ impl Audit {
     /// The fields of `parsed` are as their comments say.
     #[inline(always)]
     unsafe fn stock_is_under<S: Simd>(&mut self, parsed: &Parsed<'_, S>, bytes: u64) -> bool {
-        self.add_forward_parse(parsed.matches, parsed.done);
+        self.bits += (LITERAL_BITS as i64) * (parsed.done - self.done) as i64;
+        self.bits -= saved_bits(parsed.matches) as i64;
+        self.done = parsed.done;
         // A sample needs the matches on both sides of its own.
         let count = parsed.matches.len().saturating_sub(2);
         let lead = self.bits - 8 * bytes as i64;
@@ -114,13 +116,6 @@ impl Audit {
         self.bits < 8 * bytes as i64
     }
 
-    #[inline(always)]
-    fn add_forward_parse(&mut self, matches: &[Found], end: usize) {
-        let saved = |found: &Found| (LITERAL_BITS * found.len() - tag_bits(found.len())) as u32;
-        self.bits += LITERAL_BITS as i64 * (end - self.end) as i64;
-        self.bits -= i64::from(matches.iter().map(saved).sum::<u32>());
-        self.end = end;
-    }
 }
 
 impl<S: Simd> Parsed<'_, S> {
@@ -137,7 +132,10 @@ impl<S: Simd> Parsed<'_, S> {
         let (mut at, mut theirs) = (from, 0);
         while at < end {
             // SAFETY: `at` is before a match of the stretch.
-            let len = unsafe { self.deep_search(at) };
+            let len = unsafe {
+                let is_best = at == this.at() && self.is_longest(this);
+                if is_best { this.len() } else { self.deep_search(at) }
+            };
             (at, theirs) = match len {
                 0..STOCK_KEY => (at + 1, theirs + LITERAL_BITS),
                 _ => (at + len, theirs + tag_bits(len)),
@@ -150,6 +148,32 @@ impl<S: Simd> Parsed<'_, S> {
             - part as i64
     }
 
+    /// Whether it is quick to see that no match at the same slot is longer. One that is must hold
+    /// the key that ends with the byte after this one, and that key is mostly rare.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Audit::stock_is_under`], and another match of the stretch follows this one.
+    #[inline(always)]
+    unsafe fn is_longest(&self, found: Found) -> bool {
+        let Self { simd, ref stretch, .. } = *self;
+        let key = found.end() - (MIN_MATCH - 1);
+        let (oldest, mut last) = (found.at().saturating_sub(MAX_OFFSET) + key - found.at(), key);
+        for _ in 0..WALK {
+            // SAFETY: `last` is before the next match.
+            let candidate = unsafe { stretch.previous(last) };
+            if !(oldest..last).contains(&candidate) {
+                return true;
+            }
+            // SAFETY: by `oldest`, the offset is at most the match's slot.
+            if unsafe { match_len(simd, stretch.window, found.at(), key - candidate) } > found.len() {
+                break;
+            }
+            last = candidate;
+        }
+        false
+    }
+
     /// The length of PostgreSQL's match at `at`, or of a longer one where the chain is dense.
     ///
     /// # Safety
@@ -159,32 +183,23 @@ impl<S: Simd> Parsed<'_, S> {
     unsafe fn deep_search(&self, at: usize) -> usize {
         let Self { simd, ref stretch, limits, .. } = *self;
         let (src, oldest) = (stretch.window, at.saturating_sub(MAX_OFFSET));
-        let (mut best, mut last, whole_block) = (STOCK_KEY - 1, at, at < stretch.tail());
+        let (mut best, mut last, mut good) = (STOCK_KEY - 1, at, limits.good_match as u32);
         for _ in 0..WALK {
-            // SAFETY: `last` is in the window.
+            // SAFETY: `last` is not after `at`.
             let candidate = unsafe { stretch.previous(last) };
             if !(oldest..last).contains(&candidate) {
                 return best;
             }
-            // SAFETY: the candidate is an earlier slot, so it has a block where `at` has.
-            let len = unsafe {
-                match whole_block.then(
-                    #[inline(always)]
-                    || simd.common_prefix(src.as_ptr().add(at), src.as_ptr().add(candidate)),
-                ) {
-                    Some(len @ ..BLOCK) => len,
-                    _ => match match_len(simd, src, at, at - candidate) {
-                        len if len >= limits.good_match => return len,
-                        len => len,
-                    },
-                }
-            };
+            // SAFETY: the candidate is an earlier slot.
+            let len = unsafe { match_len(simd, src, at, at - candidate) };
             (best, last) = (best.max(len), candidate);
+            if best >= (good as usize).max(STOCK_KEY) {
+                return best;
+            }
+            // Only a candidate with PostgreSQL's longer key is on its chain, and lowers its aim.
+            good -= u32::from(len >= STOCK_KEY) * good * limits.good_drop as u32 / 100;
         }
-        // PostgreSQL asks for less after each candidate.
-        let good =
-            (0..WALK).fold(limits.good_match, |good, _| good - good * limits.good_drop / 100);
-        while best < good.max(STOCK_KEY) && at + best + BLOCK <= src.len() {
+        while best < (good as usize).max(STOCK_KEY) && at + best + BLOCK <= src.len() {
             // SAFETY: checked just above.
             let Some(found) = (unsafe { newest_longer(simd, src, at, best, oldest..last) }) else {
                 break;

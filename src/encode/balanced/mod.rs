@@ -22,7 +22,7 @@ use grow::grow;
 use search::Search;
 
 /// The first stretch is short, since the default strategy refuses input with no match in it.
-const FIRST_STRETCH: usize = 1024;
+pub(super) const FIRST_STRETCH: usize = 1024;
 
 pub(super) struct Balanced<'a>(pub Job<'a>);
 
