@@ -6,7 +6,8 @@
 //! Only that loop touches the caller's buffer.
 
 use super::compare::tail_start;
-use crate::format::{GROUP_ITEMS, LITERAL_BITS, LONG_MATCH, MAX_MATCH, MAX_OFFSET, MIN_MATCH, tag_bits};
+use super::found::Found;
+use crate::format::{GROUP_ITEMS, LONG_MATCH, MAX_MATCH, MAX_OFFSET, MIN_MATCH};
 use crate::hint::{cold, opaque_effect};
 use crate::simd::{BLOCK, Simd, outlined};
 use core::mem::MaybeUninit;
@@ -21,62 +22,6 @@ pub(crate) struct Refused;
 pub(super) struct Match {
     pub offset: usize,
     pub len: usize,
-}
-
-/// A match and its place, in slots.
-#[derive(Clone, Copy)]
-pub(super) struct Found {
-    at: u16,
-    end: u16,
-    offset: u16,
-}
-
-impl Found {
-    #[inline(always)]
-    pub fn new(at: usize, end: usize, offset: usize) -> Self {
-        Self { at: at as u16, end: end as u16, offset: offset as u16 }
-    }
-
-    #[inline(always)]
-    pub fn at(&self) -> usize {
-        self.at.into()
-    }
-
-    #[inline(always)]
-    pub fn end(&self) -> usize {
-        self.end.into()
-    }
-
-    #[inline(always)]
-    pub fn offset(&self) -> usize {
-        self.offset.into()
-    }
-
-    #[inline(always)]
-    pub fn len(&self) -> usize {
-        self.end() - self.at()
-    }
-
-    #[inline(always)]
-    pub fn set_end(&mut self, end: usize) {
-        self.end = end as u16;
-    }
-
-    #[inline(always)]
-    fn to_match(self) -> Match {
-        Match { offset: self.offset(), len: self.len() }
-    }
-}
-
-/// How many bits fewer the matches of a stretch take than their bytes would as literals.
-#[inline(always)]
-pub(super) fn saved_bits(matches: &[Found]) -> usize {
-    // In 16 bits, so that the compiler puts many in a vector. A stretch has fewer bits than that.
-    let saved = |found: &Found| {
-        let len = found.end - found.at;
-        LITERAL_BITS as u16 * len - tag_bits(len.into()) as u16
-    };
-    matches.iter().map(saved).sum::<u16>().into()
 }
 
 /// The stage is drained once it holds this many bytes.
@@ -133,13 +78,15 @@ impl Stage {
         let mut taken = 0;
         // SAFETY: the caller leaves room for a block after the items.
         unsafe { staged.add(bytes).write_bytes(0, BLOCK) };
+        // Groups are copied at the longest size, unless the buffer may end within that.
+        let has_room = written + bytes + groups + MAX_GROUP < capacity;
         for group in 0..groups {
             // SAFETY: the group's kinds are written. Thanks to the zeros, so are `MAX_GROUP` bytes
             // from its first item on. Each write to `out` is checked against `capacity`.
             unsafe {
                 let (control, size) = describe(*kinds.add(group * GROUP_ITEMS).cast());
                 let (from, to) = (staged.add(taken), out.add(written));
-                if written + MAX_GROUP < capacity {
+                if has_room || written + MAX_GROUP < capacity {
                     to.add(1).cast::<[u8; MAX_GROUP]>().write(*from.cast());
                 } else if written + size < capacity {
                     cold();

@@ -5,7 +5,8 @@
 
 use super::compare::match_len;
 use super::emit::{Emitter, Refused, Stage};
-use super::greedy::{self, List};
+use super::found::{Found, List};
+use super::greedy;
 use super::stretch::{MAX_STRETCH, Stretch};
 use super::{Job, Stop, links, stride};
 use crate::format::MIN_MATCH;
@@ -130,19 +131,19 @@ unsafe impl greedy::Search for Search {
         simd: S,
         stretch: &Stretch<'_>,
         slot: usize,
-    ) -> Option<(usize, usize)> {
+    ) -> Option<Found> {
         // SAFETY: the caller's promise. The candidate is an earlier slot.
         unsafe {
             let (window, source) = (stretch.window.as_ptr(), stretch.previous(slot));
             if !TAIL {
                 let len = simd.common_prefix(window.add(slot), window.add(source));
                 if (MIN_MATCH..BLOCK).contains(&len) {
-                    return Some((source, len));
+                    return Some(Found::new(slot, slot + len, slot - source));
                 }
                 cold();
             }
             let len = match_len(simd, stretch.window, slot, slot - source);
-            (len >= MIN_MATCH).then_some((source, len))
+            (len >= MIN_MATCH).then_some(Found::new(slot, slot + len, slot - source))
         }
     }
 }

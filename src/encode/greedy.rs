@@ -5,28 +5,22 @@
 //! starts at a guess, but two greedy parses of the same bytes soon meet and then stay together. So
 //! the parse is carried from the end of each leg until it meets the next, and is the plain one.
 
-pub(super) use super::emit::Found;
-use super::stretch::{MAX_STRETCH, Stretch};
-use crate::format::MIN_MATCH;
+use super::found::{Found, List};
+use super::stretch::Stretch;
 use crate::hint::cold;
 use crate::simd::{Simd, outlined};
-use core::mem::MaybeUninit;
 
 const LEGS: usize = 4;
 /// A stretch with fewer slots left is parsed in one go.
 const MIN_SPAN: usize = 512;
-const LEG_MATCHES: usize = (MAX_STRETCH / LEGS).div_ceil(MIN_MATCH);
-
-/// Room for the matches of one stretch.
-pub(super) type List = [MaybeUninit<Found>; LEGS * LEG_MATCHES];
 
 /// A level's search. Its result depends on the slot alone.
 ///
 /// # Safety
 ///
-/// A match that it returns lies in the input, and fits a tag.
+/// A match that it returns starts at the slot, and lies in the input and fits a tag, grown or not.
 pub(super) unsafe trait Search: Copy {
-    /// The source and length of the match at `slot`, or `None` if its link was a hash collision.
+    /// The match at `slot`, or `None` if its link was a hash collision.
     ///
     /// # Safety
     ///
@@ -36,7 +30,7 @@ pub(super) unsafe trait Search: Copy {
         simd: S,
         stretch: &Stretch<'_>,
         slot: usize,
-    ) -> Option<(usize, usize)>;
+    ) -> Option<Found>;
 }
 
 /// The greedy parse's matches, from the slot `from` to the stretch's end, listed in `joined`.
@@ -72,12 +66,8 @@ pub(super) unsafe fn parse<'m, S: Simd>(
         for leg in legs {
             walker.join(&mut whole, leg);
         }
-        while walker.advance::<false>(&mut whole.slot, end, whole.next) {
-            whole.next = whole.next.add(1);
-        }
-        while walker.advance::<true>(&mut whole.slot, stretch.end, whole.next) {
-            whole.next = whole.next.add(1);
-        }
+        while walker.advance::<false>(&mut whole, end) {}
+        while walker.advance::<true>(&mut whole, stretch.end) {}
         core::slice::from_raw_parts(first, whole.next.offset_from_unsigned(first))
     }
 }
@@ -100,35 +90,31 @@ struct Walker<'a, S, T> {
 }
 
 impl<S: Simd, T: Search> Walker<'_, S, T> {
-    /// Writes the next match that starts before `end` to `out`, if there is one, and moves `slot`
-    /// on.
+    /// Makes the leg's next search if that is before `end`, and returns whether it was.
     ///
     /// # Safety
     ///
-    /// `slot` is from [`Stretch::next`], `end` is in the stretch or ends it, and unless `TAIL` it
-    /// is not after the tail's start. `out` is writable if there is a match.
+    /// The leg's slot is from [`Stretch::next`], and it has room for its matches. `end` is in the
+    /// stretch or ends it, and unless `TAIL` it is not after the tail's start.
     #[inline(always)]
-    unsafe fn advance<const TAIL: bool>(
-        &self,
-        slot: &mut usize,
-        end: usize,
-        out: *mut Found,
-    ) -> bool {
-        while *slot < end {
-            // SAFETY: the caller's promise.
-            unsafe {
-                if let Some((source, len)) =
-                    self.search.at::<S, TAIL>(self.simd, &self.stretch, *slot)
-                {
-                    out.write(Found::new(*slot, *slot + len, *slot - source));
-                    *slot = self.stretch.next(*slot + len);
-                    return true;
-                }
-                cold();
-                *slot = self.stretch.next(*slot + 1);
-            }
+    unsafe fn advance<const TAIL: bool>(&self, leg: &mut Leg, end: usize) -> bool {
+        if leg.slot >= end {
+            return false;
         }
-        false
+        // SAFETY: the caller's promise.
+        unsafe {
+            let after = if let Some(found) = self.search.at::<S, TAIL>(self.simd, &self.stretch, leg.slot) {
+                let out = leg.next;
+                leg.next = out.add(1);
+                found.store(out);
+                found.end()
+            } else {
+                cold();
+                leg.slot + 1
+            };
+            leg.slot = self.stretch.next(after);
+        }
+        true
     }
 
     /// Cuts the slots from `from` to `end` into legs, and parses each.
@@ -139,36 +125,25 @@ impl<S: Simd, T: Search> Walker<'_, S, T> {
     #[inline(always)]
     unsafe fn take_turns(self, from: usize, end: usize, matches: &mut List) -> [Leg; LEGS] {
         let cut = |leg: usize| from + (end - from) * leg / LEGS;
-        let mut row: *mut Found = matches.as_mut_ptr().cast();
-        // SAFETY: each cut is in the stretch.
-        let mut slots: [usize; LEGS] =
-            core::array::from_fn(|i| unsafe { self.stretch.next(cut(i)) });
+        let (list, room) = (matches.as_mut_ptr().cast::<Found>(), matches.len() / LEGS);
         let mut legs = core::array::from_fn(|i| {
-            let first = row.wrapping_add(i * LEG_MATCHES);
-            Leg { slot: 0, end: cut(i + 1), first, next: first }
+            // SAFETY: each cut is in the stretch.
+            let (slot, first) = (unsafe { self.stretch.next(cut(i)) }, list.wrapping_add(i * room));
+            Leg { slot, end: cut(i + 1), first, next: first }
         });
         // In memory, so that the registers are left to the searches.
-        let state: &mut [Leg; LEGS] = core::hint::black_box(&mut legs);
+        let [a, b, c, d]: &mut [Leg; LEGS] = core::hint::black_box(&mut legs);
         loop {
-            let mut busy = false;
-            macro_rules! turns {
-                ($($i:literal)*) => {$(
-                    let out = row.wrapping_add($i * LEG_MATCHES);
-                    // SAFETY: a leg that finds a match has found one in each turn, and has room for
-                    // all.
-                    if unsafe { self.advance::<false>(&mut slots[$i], state[$i].end, out) } {
-                        (state[$i].next, busy) = (out.wrapping_add(1), true);
-                    }
-                )*};
-            }
-            turns!(0 1 2 3);
-            if !busy {
+            // SAFETY: the caller's promise, and the list has room for each quarter's matches.
+            let last_goes_on = unsafe {
+                self.advance::<false>(a, a.end);
+                self.advance::<false>(b, b.end);
+                self.advance::<false>(c, c.end);
+                self.advance::<false>(d, d.end)
+            };
+            if !last_goes_on && a.slot >= a.end && b.slot >= b.end && c.slot >= c.end {
                 break;
             }
-            row = row.wrapping_add(1);
-        }
-        for (leg, slot) in legs.iter_mut().zip(slots) {
-            leg.slot = slot;
         }
         legs
     }
@@ -190,10 +165,9 @@ impl<S: Simd, T: Search> Walker<'_, S, T> {
                 if theirs < leg.next && (*theirs).at() == whole.slot {
                     break;
                 }
-                if !self.advance::<false>(&mut whole.slot, leg.end, whole.next) {
+                if !self.advance::<false>(whole, leg.end) {
                     return;
                 }
-                whole.next = whole.next.add(1);
             }
             let count = leg.next.offset_from_unsigned(theirs);
             whole.next.copy_from_nonoverlapping(theirs, count);

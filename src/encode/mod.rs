@@ -6,6 +6,7 @@ mod balanced;
 mod compare;
 mod emit;
 mod fast;
+mod found;
 mod greedy;
 mod job;
 mod links;

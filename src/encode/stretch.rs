@@ -2,7 +2,7 @@
 
 use super::compare::tail_start;
 use crate::format::MAX_MATCH;
-use crate::hint::cold;
+use crate::hint::{cold, opaque_effect};
 use core::ops::Range;
 
 /// The longest stretch.
@@ -76,16 +76,15 @@ impl<'a> Stretch<'a> {
     #[inline(always)]
     pub unsafe fn next(&self, mut from: usize) -> usize {
         debug_assert!((self.start..self.end + MAX_MATCH).contains(&from));
-        loop {
-            // SAFETY: the caller's promise. The ones after the flags end the loop in time.
-            let flags = unsafe { *self.flags.wrapping_add(from / 8).cast() };
-            match u64::from_le_bytes(flags) >> (from % 8) {
-                0 => {
-                    cold();
-                    from += LOOKAHEAD;
-                }
-                flags => return from + flags.trailing_zeros() as usize,
-            }
+        // SAFETY: the caller's promise. The ones after the flags end the loop in time.
+        let flags_at = |slot: usize| u64::from_le_bytes(unsafe { *self.flags.wrapping_add(slot / 8).cast() }) >> (slot % 8);
+        let mut flags = flags_at(from);
+        while flags == 0 {
+            cold();
+            opaque_effect();
+            from += LOOKAHEAD;
+            flags = flags_at(from);
         }
+        from + flags.trailing_zeros() as usize
     }
 }

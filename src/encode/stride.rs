@@ -4,8 +4,8 @@
 //! stride finds them all, a block of positions at once and with no table.
 
 use super::compare::{equal_mask_64, match_len};
-use super::emit::{Emitter, Found, Refused, saved_bits};
-use super::greedy::List;
+use super::emit::{Emitter, Refused};
+use super::found::{Found, List, saved_bits};
 use crate::format::{LITERAL_BITS, MAX_MATCH, MIN_MATCH};
 use crate::simd::{BLOCK, Simd};
 
@@ -64,7 +64,7 @@ unsafe fn runs<'m, S: Simd>(simd: S, src: &[u8], from: usize, to: usize, stride:
         let before = thirds << 1 | last_thirds >> 63;
         for bit in Bits(thirds & !before) {
             // SAFETY: the list has room for a run in every three bytes.
-            unsafe { list.add(started).write(Found::new(slot + bit - 2, to - from, stride)) };
+            unsafe { Found::new(slot + bit - 2, to - from, stride).store(list.add(started)) };
             started += 1;
         }
         for bit in Bits(before & !thirds) {

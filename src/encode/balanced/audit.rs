@@ -6,10 +6,12 @@
 //! data.
 
 use crate::encode::compare::match_len;
-use crate::encode::emit::{Found, Refused, saved_bits};
+use crate::encode::emit::Refused;
+use crate::encode::found::{Found, saved_bits};
 use crate::encode::scan::newest_longer;
 use crate::encode::stretch::Stretch;
 use crate::format::{LITERAL_BITS, MAX_OFFSET, MIN_MATCH, tag_bits};
+use crate::hint::cold;
 use crate::simd::{BLOCK, STOCK_KEY, Simd};
 use crate::strategy::Limits;
 
@@ -42,11 +44,27 @@ pub(super) struct Audit {
     phase: u32,
 }
 
+/// The length that ends PostgreSQL's search, for each candidate in turn.
+pub(super) struct Schedule([u16; WALK]);
+
+impl Schedule {
+    #[inline(always)]
+    pub fn new(limits: &Limits) -> Self {
+        let (mut good, drop) = (limits.good_match as u32, limits.good_drop as u32);
+        Self(core::array::from_fn(|_| {
+            let next = good - good * drop / 100;
+            core::mem::replace(&mut good, next).max(STOCK_KEY as u32) as u16
+        }))
+    }
+}
+
 /// A stretch with chains, and its forward parse.
 pub(super) struct Parsed<'a, S> {
     pub simd: S,
     pub stretch: Stretch<'a>,
-    pub limits: &'a Limits,
+    pub schedule: &'a Schedule,
+    /// The longest stream that the strategy accepts.
+    pub max_output: usize,
     pub matches: &'a [Found],
     /// The position that the parse has got to: the end of the stretch, or of a match beyond it.
     pub done: usize,
@@ -73,7 +91,7 @@ impl Audit {
             Ok(len) => len.saturating_sub(len * total / (done * TOLERANCE)),
             // The rest of the input is taken to shrink twice as well.
             Err(Refused) => {
-                let room = parsed.limits.max_output as u64;
+                let room = parsed.max_output as u64;
                 (room + room / REFUSAL_MARGIN) * 2 * done / (done + total)
             }
         };
@@ -91,8 +109,9 @@ impl Audit {
         self.bits += (LITERAL_BITS as i64) * (parsed.done - self.done) as i64;
         self.bits -= saved_bits(parsed.matches) as i64;
         self.done = parsed.done;
-        // A sample needs the matches on both sides of its own.
-        let count = parsed.matches.len().saturating_sub(2);
+        // A sample needs the matches on both sides of its own, and stays clear of the input's tail.
+        let in_tail = parsed.matches.iter().rev().take_while(|found| found.at() >= parsed.stretch.tail());
+        let count = parsed.matches.len().saturating_sub(2 + in_tail.count());
         let lead = self.bits - 8 * bytes as i64;
         if count == 0 {
             return lead < 0;
@@ -124,7 +143,7 @@ impl<S: Simd> Parsed<'_, S> {
     ///
     /// # Safety
     ///
-    /// As for [`Audit::stock_is_under`], and the matches follow each other.
+    /// As for [`Audit::stock_is_under`], and the matches follow each other before the tail.
     #[inline(always)]
     unsafe fn difference(&self, [before, this, after]: [Found; 3]) -> i64 {
         let from = before.end().max(this.at().saturating_sub(LITERALS));
@@ -153,11 +172,14 @@ impl<S: Simd> Parsed<'_, S> {
     ///
     /// # Safety
     ///
-    /// As for [`Audit::stock_is_under`], and another match of the stretch follows this one.
+    /// As for [`Audit::stock_is_under`], and another match follows this one before the tail.
     #[inline(always)]
     unsafe fn is_longest(&self, found: Found) -> bool {
         let Self { simd, ref stretch, .. } = *self;
         let key = found.end() - (MIN_MATCH - 1);
+        // It must hold these bytes too: all of this match and one more, or the last block of that.
+        let len = BLOCK.min(found.len() + 1);
+        let (window, first) = (stretch.window.as_ptr(), found.end() + 1 - len);
         let (oldest, mut last) = (found.at().saturating_sub(MAX_OFFSET) + key - found.at(), key);
         for _ in 0..WALK {
             // SAFETY: `last` is before the next match.
@@ -165,8 +187,8 @@ impl<S: Simd> Parsed<'_, S> {
             if !(oldest..last).contains(&candidate) {
                 return true;
             }
-            // SAFETY: by `oldest`, the offset is at most the match's slot.
-            if unsafe { match_len(simd, stretch.window, found.at(), key - candidate) } > found.len() {
+            // SAFETY: `first` is before the tail. By `oldest`, the offset is at most that slot.
+            if unsafe { simd.common_prefix(window.add(first), window.add(first + candidate - key)) } >= len {
                 break;
             }
             last = candidate;
@@ -178,28 +200,34 @@ impl<S: Simd> Parsed<'_, S> {
     ///
     /// # Safety
     ///
-    /// As for [`Audit::stock_is_under`], and `at` is in the stretch.
+    /// As for [`Audit::stock_is_under`], and `at` is in the stretch, before the tail.
     #[inline(always)]
     unsafe fn deep_search(&self, at: usize) -> usize {
-        let Self { simd, ref stretch, limits, .. } = *self;
+        let Self { simd, ref stretch, schedule, .. } = *self;
         let (src, oldest) = (stretch.window, at.saturating_sub(MAX_OFFSET));
-        let (mut best, mut last, mut good) = (STOCK_KEY - 1, at, limits.good_match as u32);
+        let (mut best, mut last, mut tried) = (STOCK_KEY - 1, at, 0);
+        let good = |tried: usize| usize::from(schedule.0[tried % WALK]);
         for _ in 0..WALK {
             // SAFETY: `last` is not after `at`.
             let candidate = unsafe { stretch.previous(last) };
             if !(oldest..last).contains(&candidate) {
                 return best;
             }
-            // SAFETY: the candidate is an earlier slot.
-            let len = unsafe { match_len(simd, src, at, at - candidate) };
+            // SAFETY: the candidate is an earlier slot, so it has a block too.
+            let mut len = unsafe { simd.common_prefix(src.as_ptr().add(at), src.as_ptr().add(candidate)) };
+            if len == BLOCK {
+                cold();
+                // SAFETY: as above.
+                len = unsafe { match_len(simd, src, at, at - candidate) };
+            }
             (best, last) = (best.max(len), candidate);
-            if best >= (good as usize).max(STOCK_KEY) {
+            if best >= good(tried) {
                 return best;
             }
             // Only a candidate with PostgreSQL's longer key is on its chain, and lowers its aim.
-            good -= u32::from(len >= STOCK_KEY) * good * limits.good_drop as u32 / 100;
+            tried += usize::from(len >= STOCK_KEY);
         }
-        while best < (good as usize).max(STOCK_KEY) && at + best + BLOCK <= src.len() {
+        while best < good(tried.min(WALK - 1)) && at + best + BLOCK <= src.len() {
             // SAFETY: checked just above.
             let Some(found) = (unsafe { newest_longer(simd, src, at, best, oldest..last) }) else {
                 break;

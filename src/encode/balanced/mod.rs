@@ -10,13 +10,14 @@ mod grow;
 mod search;
 
 use super::emit::{Emitter, Stage};
-use super::greedy::{self, List};
+use super::found::List;
+use super::greedy;
 use super::links::{CHAINS, Links};
 use super::stretch::MAX_STRETCH;
 use super::{Job, Stop};
 use crate::format::MIN_MATCH;
 use crate::simd::{Kernel, Simd, outlined};
-use audit::{Audit, Parsed};
+use audit::{Audit, Parsed, Schedule};
 use core::mem::MaybeUninit;
 use grow::grow;
 use search::Search;
@@ -42,6 +43,7 @@ impl Kernel for Balanced<'_> {
             unsafe { links.first_match(simd, limits.first_match_before, FIRST_STRETCH)? };
         let (search, mut audit, mut has_long_match) =
             (Search::new(limits), Audit::default(), false);
+        let schedule = &Schedule::new(limits);
         // The first byte that is not yet written.
         let mut from = 0usize;
         loop {
@@ -57,17 +59,14 @@ impl Kernel for Balanced<'_> {
                 return Err(Stop::Refused);
             }
 
-            let (first, grown) = (from.saturating_sub(stretch.base), &mut *spare);
+            let grown = grow(from.saturating_sub(stretch.base), matches, spare);
             // SAFETY: the matches are this stretch's, and follow those that are written.
-            let written = unsafe {
-                let grown = outlined!(simd, move grow(simd, stretch.window, first, matches, grown));
-                emitter.sequences(simd, src, stretch.base, &mut from, grown)
-            };
+            let written = unsafe { emitter.sequences(simd, src, stretch.base, &mut from, grown) };
             done = done
                 .max(links.end())
                 .max(stretch.base + matches.last().map_or(0, |last| last.end()));
             let len = written.and_then(|()| emitter.checked_len_after(done - from));
-            let parsed = Parsed { simd, stretch, limits, matches, done };
+            let parsed = Parsed { simd, stretch, schedule, max_output: limits.max_output, matches, done };
             // SAFETY: as above.
             if outlined!(simd, unsafe { audit.favours_stock(&parsed, len) }) {
                 return Err(Stop::HandOver);

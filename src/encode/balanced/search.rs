@@ -1,6 +1,7 @@
 //! The forward half of the parse: the best of the last three candidates.
 
 use crate::encode::compare::match_len;
+use crate::encode::found::Found;
 use crate::encode::greedy;
 use crate::encode::stretch::Stretch;
 use crate::format::{MAX_MATCH, MAX_OFFSET, MIN_MATCH};
@@ -49,23 +50,48 @@ unsafe impl greedy::Search for Search {
         simd: S,
         stretch: &Stretch<'_>,
         slot: usize,
-    ) -> Option<(usize, usize)> {
+    ) -> Option<Found> {
         let window = stretch.window;
-        // SAFETY: the caller's promise. Each candidate is an earlier slot.
-        unsafe {
-            let candidates = candidates(stretch, slot);
+        // SAFETY: the caller's promise.
+        let candidates = unsafe { candidates(stretch, slot) };
+        // SAFETY: each candidate is an earlier slot, so it has a block where the slot has.
+        let (source, len) = unsafe {
             if TAIL {
-                return self.first_good(candidates, lens_anywhere(simd, window, slot, candidates));
+                self.first_good(candidates, lens_anywhere(simd, window, slot, candidates))?
+            } else {
+                let lens = block_lens(simd, window.as_ptr(), slot, candidates);
+                let (source, len) = longest(candidates, lens);
+                if len.wrapping_sub(MIN_MATCH) < self.plain_lens {
+                    return Some(found(simd, window, slot, source, len, BLOCK));
+                }
+                cold();
+                self.first_good(candidates, extend(simd, window, slot, candidates, lens))?
             }
-            let lens = block_lens(simd, window.as_ptr(), slot, candidates);
-            let (source, len) = longest(candidates, lens);
-            if len.wrapping_sub(MIN_MATCH) < self.plain_lens {
-                return Some((source, len));
-            }
-            cold();
-            self.first_good(candidates, extend(simd, window, slot, candidates, lens))
-        }
+        };
+        // SAFETY: the source is an earlier slot.
+        Some(unsafe { found(simd, window, slot, source, len, MAX_MATCH - len) })
     }
+}
+
+/// A match, and how far it could grow backwards: by up to a block, and up to `most`.
+///
+/// # Safety
+///
+/// `source < slot <= window.len()`.
+#[inline(always)]
+unsafe fn found<S: Simd>(simd: S, window: &[u8], slot: usize, source: usize, len: usize, most: usize) -> Found {
+    // SAFETY: the caller's promise, and the blocks before the two slots are checked to be there.
+    let growth = unsafe {
+        if source >= BLOCK {
+            let before = window.as_ptr().wrapping_sub(BLOCK);
+            simd.equal_mask(before.wrapping_add(slot), before.wrapping_add(source)).leading_ones() as usize
+        } else {
+            cold();
+            let (earlier, later) = (window.get_unchecked(..source), window.get_unchecked(..slot));
+            earlier.iter().rev().zip(later.iter().rev()).take_while(|(a, b)| a == b).count()
+        }
+    };
+    Found::new(slot, slot + len, slot - source).with_growth(if most < BLOCK { growth.min(most) } else { growth })
 }
 
 /// The start of the slot's chain. Where that is shorter, some are slots that are unlikely to match.
