@@ -87,14 +87,23 @@ impl<S: Simd> Parser<'_, S> {
             done += parsed;
 
             // Where rows may be about to start, a short stretch is quicker to show their stride.
-            let mut next_len = if matches.len() < stride::VOTERS { stride::STRETCH } else { MAX_STRETCH };
+            let mut next_len =
+                if matches.len() < stride::VOTERS { stride::STRETCH } else { MAX_STRETCH };
             if done - *from >= SKIP_AFTER {
                 done = src.len().min(done + (done - *from).min(MAX_SKIP));
                 next_len = stride::STRETCH;
             } else if let Some(stride) = stride::of(matches).filter(|_| follows_strides) {
                 let bytes = emitter.checked_len_after(done - *from)?.saturating_sub(len);
-                let bits = 8 * bytes.min(2 * MAX_STRETCH) * stride::STRETCH / parsed.max(1);
-                done = stride::follow(simd, emitter, src, from, done, stride, bits, spare)?;
+                let hashed_bits = 8 * bytes.min(2 * MAX_STRETCH) * stride::STRETCH / parsed.max(1);
+                done = stride::follow(
+                    simd,
+                    emitter,
+                    src,
+                    from,
+                    done,
+                    stride::Guess { stride, hashed_bits },
+                    spare,
+                )?;
                 next_len = stride::STRETCH;
             }
 

@@ -12,7 +12,7 @@ use crate::simd::{Simd, outlined};
 
 const LEGS: usize = 4;
 /// A stretch with fewer slots left is parsed in one go.
-const MIN_SPAN: usize = 512;
+const MIN_SPAN: usize = 320;
 
 /// A level's search. Its result depends on the slot alone.
 ///
@@ -103,7 +103,9 @@ impl<S: Simd, T: Search> Walker<'_, S, T> {
         }
         // SAFETY: the caller's promise.
         unsafe {
-            let after = if let Some(found) = self.search.at::<S, TAIL>(self.simd, &self.stretch, leg.slot) {
+            let after = if let Some(found) =
+                self.search.at::<S, TAIL>(self.simd, &self.stretch, leg.slot)
+            {
                 let out = leg.next;
                 leg.next = out.add(1);
                 found.store(out);

@@ -71,7 +71,8 @@ pub(crate) fn fast(backend: impl Dispatch, mut job: Job<'_>) -> Result<usize, Re
 }
 
 /// `balanced` hands over to `stock` where only a deep search reaches PostgreSQL's size, and on
-/// short input, where a deep search costs less than finding that out. It takes the hash of signed `char` everywhere, so that its bytes do not depend on the platform.
+/// short input, where a deep search costs less than finding that out. It takes the hash of signed
+/// `char` everywhere, so that its bytes do not depend on the platform.
 pub(crate) fn balanced(backend: impl Dispatch, mut job: Job<'_>) -> Result<usize, Refused> {
     let is_short = job.src().len() <= balanced::FIRST_STRETCH;
     match if is_short { Err(Stop::HandOver) } else { backend.run(Balanced(job.attempt())) } {

@@ -76,8 +76,11 @@ impl<'a> Stretch<'a> {
     #[inline(always)]
     pub unsafe fn next(&self, mut from: usize) -> usize {
         debug_assert!((self.start..self.end + MAX_MATCH).contains(&from));
-        // SAFETY: the caller's promise. The ones after the flags end the loop in time.
-        let flags_at = |slot: usize| u64::from_le_bytes(unsafe { *self.flags.wrapping_add(slot / 8).cast() }) >> (slot % 8);
+        let flags_at = |slot: usize| {
+            // SAFETY: the caller's promise. The ones after the flags end the loop in time.
+            let flags = unsafe { *self.flags.wrapping_add(slot / 8).cast() };
+            u64::from_le_bytes(flags) >> (slot % 8)
+        };
         let mut flags = flags_at(from);
         while flags == 0 {
             cold();

@@ -47,7 +47,14 @@ pub(super) fn of(matches: &[Found]) -> Option<usize> {
 ///
 /// `stride <= from <= to <= src.len()`, `stride + MASK_BITS <= to` and `to - from <= STRETCH`.
 #[inline(always)]
-unsafe fn runs<'m, S: Simd>(simd: S, src: &[u8], from: usize, to: usize, stride: usize, list: &'m mut List) -> &'m mut [Found] {
+unsafe fn runs<'m, S: Simd>(
+    simd: S,
+    src: &[u8],
+    from: usize,
+    to: usize,
+    stride: usize,
+    list: &'m mut List,
+) -> &'m mut [Found] {
     const { assert!(MIN_MATCH == 3) };
     let list: *mut Found = list.as_mut_ptr().cast();
     let (mut started, mut ended, mut last_same, mut last_thirds) = (0, 0, 0, 0);
@@ -92,9 +99,15 @@ impl Iterator for Bits {
     }
 }
 
-/// If `stride` would have done as well as the `hashed_bits` that the [`STRETCH`] before `at` took,
-/// parses on at that stride for as long as it keeps doing so. `from` is the first byte that is not
-/// yet written, and moves on. Returns where the parse stopped.
+/// A stride, and the bits that hashing took for the last [`STRETCH`] of input.
+pub(super) struct Guess {
+    pub stride: usize,
+    pub hashed_bits: usize,
+}
+
+/// If the stride would have done as well as hashing on the stretch before `at`, parses on at that
+/// stride for as long as it keeps doing so. `from` is the first byte that is not yet written, and
+/// moves on. Returns where the parse stopped.
 #[inline(always)]
 pub(super) fn follow<S: Simd>(
     simd: S,
@@ -102,8 +115,7 @@ pub(super) fn follow<S: Simd>(
     src: &[u8],
     from: &mut usize,
     mut at: usize,
-    stride: usize,
-    hashed_bits: usize,
+    Guess { stride, hashed_bits }: Guess,
     list: &mut List,
 ) -> Result<usize, Refused> {
     if at < STRETCH.max(stride + MASK_BITS) || at < *from || at >= src.len() {
@@ -126,7 +138,8 @@ pub(super) fn follow<S: Simd>(
         if bits * STRETCH > allowed * len.max(STRETCH / 4) {
             break;
         }
-        // The last run may go on past the stretch, and one that is too long for a tag ends it early.
+        // The last run may go on past the stretch, and one that is too long for a tag ends it
+        // early.
         let is_long = |run: &Found| run.len() > MAX_MATCH;
         let any_long = found.iter().fold(false, |any, run| any | is_long(run));
         let too_long = if any_long { found.iter().position(is_long) } else { None };

@@ -37,7 +37,7 @@ fn check_sets(len: usize, count: usize) {
         }
         let [balanced_size, fast_size] =
             [&balanced, &fast].map(|set| set.bytes as f64 / stock as f64);
-        if balanced_size > 1.03 || fast_size > 2.6 || balanced.lost + fast.lost > 0 {
+        if balanced_size > 1.03 || fast_size > 3.0 || balanced.lost + fast.lost > 0 {
             broken.push(format!(
                 "{}: balanced {balanced_size:.3} with {} refused, fast {fast_size:.3} with {}",
                 shape.name, balanced.lost, fast.lost

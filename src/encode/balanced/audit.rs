@@ -2,8 +2,7 @@
 //!
 //! The forward parse's size is known exactly. At a sample of its sequences, PostgreSQL's deep
 //! search is run over the same bytes, and the mean difference in bits corrects that size. Sampling
-//! goes on until it is clear which stream is shorter: two or three sequences a stretch on most
-//! data.
+//! goes on until it is clear which stream is shorter: a few sequences a stretch on most data.
 
 use crate::encode::compare::match_len;
 use crate::encode::emit::Refused;
@@ -13,7 +12,7 @@ use crate::encode::stretch::Stretch;
 use crate::format::{LITERAL_BITS, MAX_OFFSET, MIN_MATCH, tag_bits};
 use crate::hint::cold;
 use crate::simd::{BLOCK, STOCK_KEY, Simd};
-use crate::strategy::Limits;
+use crate::strategy::{Limits, Strategy};
 
 /// The level's stream may be estimated at one part in this many above PostgreSQL's. The rest of the
 /// promised 3% is left for the estimate's error.
@@ -22,11 +21,11 @@ const TOLERANCE: u64 = 80;
 const REFUSAL_MARGIN: u64 = 12;
 /// The fewest and the most samples of one stretch.
 const MIN_SAMPLES: usize = 2;
-const MAX_SAMPLES: usize = 96;
+const MAX_SAMPLES: usize = 64;
 /// Sampling stops once the samples add up to a lead of this many bits, or to this deficit. Handing
 /// over by mistake costs more than a second look in the next stretch, so it takes more evidence.
-const CLEAR_LEAD: i64 = 20;
-const CLEAR_DEFICIT: i64 = 120;
+const CLEAR_LEAD: i64 = 28;
+const CLEAR_DEFICIT: i64 = 80;
 /// A sample searches this many of its literals, for matches that a collision hid from the level.
 const LITERALS: usize = 32;
 /// A chain is followed this far, and the rest of the window is then scanned.
@@ -50,11 +49,20 @@ pub(super) struct Schedule([u16; WALK]);
 impl Schedule {
     #[inline(always)]
     pub fn new(limits: &Limits) -> Self {
-        let (mut good, drop) = (limits.good_match as u32, limits.good_drop as u32);
-        Self(core::array::from_fn(|_| {
-            let next = good - good * drop / 100;
-            core::mem::replace(&mut good, next).max(STOCK_KEY as u32) as u16
-        }))
+        const GOOD: usize = Strategy::DEFAULT.match_size_good as usize;
+        const DROP: usize = Strategy::DEFAULT.match_size_drop as usize;
+        match (limits.good_match, limits.good_drop) {
+            (GOOD, DROP) => const { Self::falling(GOOD, DROP) },
+            (good, drop) => Self::falling(good, drop),
+        }
+    }
+
+    const fn falling(mut good: usize, drop: usize) -> Self {
+        let (mut lens, mut i) = ([STOCK_KEY as u16; WALK], 0);
+        while i < WALK && good > STOCK_KEY {
+            (lens[i], good, i) = (good as u16, good - good * drop / 100, i + 1);
+        }
+        Self(lens)
     }
 }
 
@@ -84,15 +92,14 @@ impl Audit {
         len: Result<usize, Refused>,
     ) -> bool {
         let (done, total) =
-            (parsed.done.max(1) as u64, (parsed.stretch.base + parsed.stretch.window.len()) as u64);
+            (parsed.done as u64, (parsed.stretch.base + parsed.stretch.window.len()) as u64);
         let bar = match len.map(|len| len as u64) {
-            // The tolerance is of the whole stream, so the start of a long input can be made up
-            // for.
-            Ok(len) => len.saturating_sub(len * total / (done * TOLERANCE)),
+            // The tolerance is of the whole stream, so a long input can make up for a bad start.
+            Ok(len) => len.saturating_sub((len * total / TOLERANCE).checked_div(done).unwrap_or(0)),
             // The rest of the input is taken to shrink twice as well.
             Err(Refused) => {
                 let room = parsed.max_output as u64;
-                (room + room / REFUSAL_MARGIN) * 2 * done / (done + total)
+                ((room + room / REFUSAL_MARGIN) * 2 * done).checked_div(done + total).unwrap_or(0)
             }
         };
         // SAFETY: the caller's promise.
@@ -110,13 +117,17 @@ impl Audit {
         self.bits -= saved_bits(parsed.matches) as i64;
         self.done = parsed.done;
         // A sample needs the matches on both sides of its own, and stays clear of the input's tail.
-        let in_tail = parsed.matches.iter().rev().take_while(|found| found.at() >= parsed.stretch.tail());
+        let in_tail =
+            parsed.matches.iter().rev().take_while(|found| found.at() >= parsed.stretch.tail());
         let count = parsed.matches.len().saturating_sub(2 + in_tail.count());
         let lead = self.bits - 8 * bytes as i64;
         if count == 0 {
             return lead < 0;
         }
-        let (share, mut sum, mut samples) = (lead * UNIT / count as i64, 0, 0);
+        // Sampling stays as dense as on a page until it has thousands of sequences to go by.
+        let clear_lead = CLEAR_LEAD * (parsed.done / 8192).clamp(1, 16) as i64;
+        let share = (lead * UNIT).checked_div(count as i64).unwrap_or(0);
+        let (mut sum, mut samples) = (0i64, 0);
         while samples < count.min(MAX_SAMPLES) {
             self.phase = self.phase.wrapping_add(0x9e37_79b9);
             let first = ((u64::from(self.phase) * count as u64) >> 32) as usize;
@@ -127,14 +138,14 @@ impl Audit {
             sum += unsafe { parsed.difference(*three) };
             samples += 1;
             let evidence = (sum + share * samples as i64) / UNIT;
-            if samples >= MIN_SAMPLES && !(-CLEAR_DEFICIT..CLEAR_LEAD).contains(&evidence) {
+            if samples >= MIN_SAMPLES && !(-CLEAR_DEFICIT..clear_lead).contains(&evidence) {
                 break;
             }
         }
-        self.bits += sum * parsed.matches.len() as i64 / (UNIT * samples.max(1) as i64);
+        let mean = sum.checked_div(samples as i64).unwrap_or(0);
+        self.bits += mean * parsed.matches.len() as i64 / UNIT;
         self.bits < 8 * bytes as i64
     }
-
 }
 
 impl<S: Simd> Parsed<'_, S> {
@@ -188,7 +199,9 @@ impl<S: Simd> Parsed<'_, S> {
                 return true;
             }
             // SAFETY: `first` is before the tail. By `oldest`, the offset is at most that slot.
-            if unsafe { simd.common_prefix(window.add(first), window.add(first + candidate - key)) } >= len {
+            if unsafe { simd.common_prefix(window.add(first), window.add(first + candidate - key)) }
+                >= len
+            {
                 break;
             }
             last = candidate;
@@ -214,7 +227,8 @@ impl<S: Simd> Parsed<'_, S> {
                 return best;
             }
             // SAFETY: the candidate is an earlier slot, so it has a block too.
-            let mut len = unsafe { simd.common_prefix(src.as_ptr().add(at), src.as_ptr().add(candidate)) };
+            let mut len =
+                unsafe { simd.common_prefix(src.as_ptr().add(at), src.as_ptr().add(candidate)) };
             if len == BLOCK {
                 cold();
                 // SAFETY: as above.

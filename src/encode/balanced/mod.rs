@@ -66,7 +66,8 @@ impl Kernel for Balanced<'_> {
                 .max(links.end())
                 .max(stretch.base + matches.last().map_or(0, |last| last.end()));
             let len = written.and_then(|()| emitter.checked_len_after(done - from));
-            let parsed = Parsed { simd, stretch, schedule, max_output: limits.max_output, matches, done };
+            let parsed =
+                Parsed { simd, stretch, schedule, max_output: limits.max_output, matches, done };
             // SAFETY: as above.
             if outlined!(simd, unsafe { audit.favours_stock(&parsed, len) }) {
                 return Err(Stop::HandOver);

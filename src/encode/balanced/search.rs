@@ -79,19 +79,31 @@ unsafe impl greedy::Search for Search {
 ///
 /// `source < slot <= window.len()`.
 #[inline(always)]
-unsafe fn found<S: Simd>(simd: S, window: &[u8], slot: usize, source: usize, len: usize, most: usize) -> Found {
+unsafe fn found<S: Simd>(
+    simd: S,
+    window: &[u8],
+    slot: usize,
+    source: usize,
+    len: usize,
+    most: usize,
+) -> Found {
     // SAFETY: the caller's promise, and the blocks before the two slots are checked to be there.
     let growth = unsafe {
         if source >= BLOCK {
             let before = window.as_ptr().wrapping_sub(BLOCK);
-            simd.equal_mask(before.wrapping_add(slot), before.wrapping_add(source)).leading_ones() as usize
+            simd.equal_mask(before.wrapping_add(slot), before.wrapping_add(source)).leading_ones()
+                as usize
         } else {
             cold();
             let (earlier, later) = (window.get_unchecked(..source), window.get_unchecked(..slot));
             earlier.iter().rev().zip(later.iter().rev()).take_while(|(a, b)| a == b).count()
         }
     };
-    Found::new(slot, slot + len, slot - source).with_growth(if most < BLOCK { growth.min(most) } else { growth })
+    Found::new(slot, slot + len, slot - source).with_growth(if most < BLOCK {
+        growth.min(most)
+    } else {
+        growth
+    })
 }
 
 /// The start of the slot's chain. Where that is shorter, some are slots that are unlikely to match.

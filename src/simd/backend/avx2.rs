@@ -5,6 +5,7 @@ use crate::format::MAX_OFFSET;
 use crate::simd::*;
 use core::arch::x86_64::*;
 use core::mem::{MaybeUninit, transmute};
+use wide::bytemuck::cast;
 
 cpufeatures::new!(cpu, "avx2", "bmi1", "bmi2", "lzcnt", "popcnt");
 
@@ -77,13 +78,11 @@ impl Simd for Avx2 {
 
     #[inline(always)]
     fn links(self, new: &[u32; BLOCK], old: &[u32; BLOCK], first: u16) -> ([u16; BLOCK], u32) {
-        // SAFETY: the arrays and the vectors have one size, and any bits are valid for both.
-        let (new, old): ([__m256i; 4], [__m256i; 4]) =
-            unsafe { (transmute(*new), transmute(*old)) };
-        // SAFETY: as above.
+        let (new, old): ([__m256i; 4], [__m256i; 4]) = (cast(*new), cast(*old));
+        // SAFETY: `self` proves that the CPU has these instructions.
         unsafe {
             let (zero, bits) = (_mm256_setzero_si256(), _mm256_set1_epi32(MAX_OFFSET as i32));
-            let mut slots = _mm256_add_epi16(_mm256_set1_epi16(first as i16), transmute(RAMP));
+            let mut slots = _mm256_add_epi16(_mm256_set1_epi16(first as i16), cast(RAMP));
             let (mut links, mut near) = ([zero; 2], [zero; 2]);
             for i in 0..2 {
                 let low = _mm256_sub_epi32(new[2 * i], old[2 * i]);
@@ -99,7 +98,7 @@ impl Simd for Avx2 {
             let order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
             let bytes = _mm256_permutevar8x32_epi32(_mm256_packs_epi16(near[0], near[1]), order);
             let mask = _mm256_movemask_epi8(_mm256_cmpgt_epi8(bytes, zero));
-            (transmute::<[__m256i; 2], [u16; BLOCK]>(links), mask as u32)
+            (cast(links), mask as u32)
         }
     }
 
