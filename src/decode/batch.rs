@@ -1,20 +1,19 @@
-//! The decoder's first pass: a batch of the stream without its control bytes, and where its
-//! tags are.
+//! The decoder's first pass: a batch of the stream without its control bytes, and a list
+//! of its tags.
 //!
 //! A decoder that follows the control bits guesses wrong about once per group. Here a table turns
-//! a control byte into the positions of all its tags at once, and the copy pass then runs down one
-//! flat list, with literal runs that no control byte interrupts.
+//! a control byte into the positions of all its tags at once, and they are read side by side. The
+//! copy pass then runs down one flat list, with literal runs that no control byte interrupts.
 
-use super::copy;
-use super::tag::Tag;
-use crate::format::GROUP_ITEMS;
+use super::copy::{self, OVERSHOOT};
+use crate::format::{GROUP_ITEMS, LONG_MATCH};
 use crate::hint::{opaque, prefetch};
-use crate::simd::{BLOCK, Simd};
+use crate::simd::{BLOCK, Simd, Tag};
 use core::mem::MaybeUninit;
-use wide::u16x8;
+use wide::i16x8;
 
 /// A batch takes the groups that start within this many bytes of stream. Its [`Scratch`] then
-/// takes 4 KB of stack.
+/// takes 8 KB of stack.
 const BATCH_BYTES: usize = 1920;
 /// Each group's address waits for the one before, so the CPU cannot run ahead into a stream that
 /// is not in the cache. The parser asks for it this far in advance.
@@ -22,10 +21,8 @@ const READ_AHEAD: usize = 1024;
 const CACHE_LINE: usize = 64;
 /// Parsing a group reads its control byte and a block, which holds the longest group.
 const GROUP_READ: usize = 1 + BLOCK;
-/// The most that a group's items take if no tag is long.
-const SHORT_GROUP: usize = 2 * GROUP_ITEMS;
 /// Room for a batch, the end of the stream, and the blocks that are written past them.
-const CAPACITY: usize = BATCH_BYTES + 4 * BLOCK;
+const CAPACITY: usize = BATCH_BYTES + 3 * BLOCK + OVERSHOOT;
 
 /// Ends the list of tags. It is far beyond any position, so the copy pass meets it only where it
 /// already branches for a long run of literals.
@@ -33,68 +30,142 @@ pub(super) const NO_TAG: u16 = u16::MAX;
 
 /// Where each control byte puts its tags, if all of them are short.
 struct Layouts {
-    /// The positions of the tags among the group's items, in order.
-    positions: [[u16; GROUP_ITEMS]; 256],
-    /// The same, as a bit for each position.
+    /// The positions of the tags among the group's items, in order. Each lane after the last tag
+    /// holds a position that such a tag could have.
+    positions: [[i16; GROUP_ITEMS]; 256],
+    /// Row `n` has `n` in each lane.
+    repeated: [[i16; GROUP_ITEMS]; BLOCK + 1],
+    /// A bit for the position of each tag.
     starts: [u16; 256],
-    /// Row `n` moves all tags but the first `n` on by a byte.
-    shifts: [[u16; GROUP_ITEMS]; 16],
 }
 
 static LAYOUTS: Layouts = {
-    let (mut positions, mut starts) = ([[0; GROUP_ITEMS]; 256], [0; 256]);
-    let mut shifts = [[0; GROUP_ITEMS]; 16];
+    let (mut positions, mut starts) = ([[0, 2, 4, 6, 8, 10, 12, 14]; 256], [0; 256]);
+    let mut repeated = [[0; GROUP_ITEMS]; BLOCK + 1];
     let mut item = 0;
     while item < GROUP_ITEMS {
-        let mut control = 0usize;
-        while control < 256 {
-            if control >> item & 1 != 0 {
-                let earlier = (control & ((1 << item) - 1)).count_ones() as usize;
-                positions[control][earlier] = (item + earlier) as u16;
-                starts[control] |= 1 << (item + earlier);
+        let mut row = 0usize;
+        while row < 256 {
+            if row >> item & 1 != 0 {
+                let earlier = (row & ((1 << item) - 1)).count_ones() as usize;
+                positions[row][earlier] = (item + earlier) as i16;
+                starts[row] |= 1 << (item + earlier);
             }
-            if control <= item {
-                shifts[control][item] = 1;
+            if row <= BLOCK {
+                repeated[row][item] = row as i16;
             }
-            control += 1;
+            row += 1;
         }
         item += 1;
     }
-    Layouts { positions, starts, shifts }
+    Layouts { positions, repeated, starts }
 };
 
-/// The memory that a [`Batch`] lives in.
+/// The memory that a [`Batch`] lives in. A tag takes two bytes or more, so the lists need half the
+/// items' capacity.
 pub(super) struct Scratch {
     items: [MaybeUninit<u8>; CAPACITY],
-    tags: [MaybeUninit<u16>; CAPACITY / 2],
+    positions: [MaybeUninit<u16>; CAPACITY / 2],
+    tags: [MaybeUninit<Tag>; CAPACITY / 2],
 }
 
 /// Whole groups of a stream, or its last ones, with the control bytes taken out. Only
-/// [`Scratch::parse`] makes one.
+/// [`Scratch::parse`] makes one. Every listed tag is whole, and the list ends with [`NO_TAG`].
 pub(super) struct Batch<'a> {
-    items: *const u8,
-    len: usize,
-    tags: *const u16,
+    scratch: &'a mut Scratch,
+    filled: Filled,
     end: End,
-    scratch: core::marker::PhantomData<&'a Scratch>,
+}
+
+/// A place in a batch: `read` bytes of its items are used, and the next tag has index `tag`.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Cursor {
+    pub read: usize,
+    pub tag: usize,
+}
+
+/// A run of literals and the match after it. After the last tag, the run is longer than any batch
+/// and the match means nothing.
+#[derive(Clone, Copy)]
+pub(super) struct Sequence {
+    /// [`OVERSHOOT`] initialised bytes follow the literals, or the batch if that ends first.
+    pub literals: *const u8,
+    pub run: usize,
+    /// Not checked yet.
+    pub offset: usize,
+    pub len: usize,
+    /// The place between the run and the match.
+    pub at_tag: Cursor,
+}
+
+impl Sequence {
+    #[inline(always)]
+    pub fn is_last(&self) -> bool {
+        self.at_tag.read == usize::from(NO_TAG)
+    }
+
+    /// The place after the match.
+    #[inline(always)]
+    pub fn end(&self) -> Cursor {
+        let Cursor { read, tag } = self.at_tag;
+        Cursor { read: read + 3 - usize::from(self.len < LONG_MATCH), tag: tag + 1 }
+    }
+}
+
+/// The items and tags of a batch up to some tag, where [`NO_TAG`] ends the list.
+#[derive(Clone, Copy)]
+pub(super) struct Part<'a> {
+    scratch: &'a Scratch,
+    /// Where its items end.
+    pub len: usize,
+}
+
+impl Part<'_> {
+    /// # Safety
+    ///
+    /// `cursor` is a place in this part.
+    #[inline(always)]
+    pub unsafe fn sequence(self, cursor: Cursor) -> Sequence {
+        let (Scratch { items, positions, tags }, Cursor { read, tag }) = (self.scratch, cursor);
+        // SAFETY: both lists are written up to and including their end.
+        let (at, Tag { offset, len }, literals) = unsafe {
+            let at = usize::from(positions.get_unchecked(tag).assume_init());
+            (at, tags.get_unchecked(tag).assume_init(), items.as_ptr().add(read).cast())
+        };
+        let (offset, len) = (offset.into(), len.into());
+        Sequence { literals, run: at - read, offset, len, at_tag: Cursor { read: at, tag } }
+    }
+
+    /// The sequence after `previous`, if it only lengthens that match.
+    ///
+    /// # Safety
+    ///
+    /// `previous` is a sequence of this part, and not its last.
+    #[inline(always)]
+    pub unsafe fn continuation(self, previous: &Sequence) -> Option<Sequence> {
+        // SAFETY: the caller's promise.
+        let next = unsafe { self.sequence(previous.end()) };
+        (next.run == 0 && next.offset == previous.offset).then_some(next)
+    }
 }
 
 impl Batch<'_> {
-    /// The literals and tags. A [`BLOCK`] of initialised bytes follows the first [`Self::len`].
-    #[inline(always)]
-    pub fn items(&self) -> *const u8 {
-        self.items
-    }
-
+    /// The bytes of its literals and tags.
     #[inline(always)]
     pub fn len(&self) -> usize {
-        self.len
+        self.filled.bytes
     }
 
-    /// The position among the items of each tag, and then [`NO_TAG`]. Every listed tag is whole.
     #[inline(always)]
-    pub fn tags(&self) -> *const u16 {
-        self.tags
+    pub fn tags(&self) -> &[Tag] {
+        // SAFETY: that many tags are written.
+        unsafe { core::slice::from_raw_parts(self.scratch.tags.as_ptr().cast(), self.filled.tags) }
+    }
+
+    /// How many tags are long. The end of a damaged stream can make it a few too many.
+    #[inline(always)]
+    pub fn long_tags(&self) -> usize {
+        self.filled.long_tags
     }
 
     #[inline(always)]
@@ -102,22 +173,40 @@ impl Batch<'_> {
         self.end
     }
 
-    /// The tag that `listed` points to, if it stands at `read` and has this offset. It then just
-    /// lengthens the match that ends at `read`.
-    ///
-    /// # Safety
-    ///
-    /// `listed` points into the list of tags, and `read <= self.len`.
+    /// Ends the list before tag `tags`, if there is one, until the result is dropped.
     #[inline(always)]
-    pub unsafe fn continuation(
-        &self,
-        read: usize,
-        listed: *const u16,
-        offset: usize,
-    ) -> Option<Tag> {
-        // SAFETY: the caller's promise, and a block is readable at `len`.
-        let (at, tag) = unsafe { (usize::from(*listed), Tag::read(self.items.add(read))) };
-        (at == read && tag.offset == offset).then_some(tag)
+    pub fn cut(&mut self, tags: usize) -> Cut<'_> {
+        let tags = tags.min(self.filled.tags);
+        // SAFETY: the list is written up to and including its end.
+        let position = unsafe { self.scratch.positions.get_unchecked_mut(tags).assume_init_mut() };
+        let position = core::mem::replace(position, NO_TAG);
+        let len = usize::from(position).min(self.filled.bytes);
+        Cut { scratch: self.scratch, tags, position, len }
+    }
+}
+
+/// A batch whose list ends early. That spares the copy loops a test of each tag's index.
+pub(super) struct Cut<'a> {
+    scratch: &'a mut Scratch,
+    tags: usize,
+    /// What [`NO_TAG`] replaced.
+    position: u16,
+    len: usize,
+}
+
+impl Cut<'_> {
+    #[inline(always)]
+    pub fn part(&self) -> Part<'_> {
+        Part { scratch: self.scratch, len: self.len }
+    }
+}
+
+impl Drop for Cut<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(position) = self.scratch.positions.get_mut(self.tags) {
+            position.write(self.position);
+        }
     }
 }
 
@@ -137,6 +226,7 @@ pub(super) enum End {
 struct Filled {
     bytes: usize,
     tags: usize,
+    long_tags: usize,
 }
 
 impl Scratch {
@@ -159,13 +249,13 @@ impl Scratch {
             // SAFETY: so far, at most [`BATCH_BYTES`] and a group are filled.
             end = unsafe { self.parse_last(simd, core::mem::take(stream), &mut filled) };
         }
-        let (items, tags) = (self.items.as_mut_ptr(), self.tags.as_mut_ptr().cast::<u16>());
-        // SAFETY: `CAPACITY` leaves room for both.
+        // SAFETY: `CAPACITY` leaves room for all three.
         unsafe {
-            items.add(filled.bytes).write_bytes(0, BLOCK);
-            tags.add(filled.tags).write(NO_TAG);
+            self.items.as_mut_ptr().add(filled.bytes).write_bytes(0, OVERSHOOT);
+            self.positions.get_unchecked_mut(filled.tags).write(NO_TAG);
+            self.tags.get_unchecked_mut(filled.tags).write(Tag::default());
         }
-        Batch { items: items.cast(), len: filled.bytes, tags, end, scratch: Default::default() }
+        Batch { scratch: self, filled, end }
     }
 
     /// Parses the last bytes of a stream from a padded copy, and drops what the padding added.
@@ -187,7 +277,8 @@ impl Scratch {
         let mut end = if last + 1 == rest.len() { End::SpareControl } else { End::Clean };
         while filled.tags > earlier {
             // SAFETY: this tag has just been listed.
-            let at = usize::from(unsafe { self.tags.get_unchecked(filled.tags - 1).assume_init() });
+            let at = unsafe { self.positions.get_unchecked(filled.tags - 1).assume_init() };
+            let at = usize::from(at);
             if at < filled.bytes {
                 // SAFETY: the items up to `filled.bytes` are written.
                 let long = unsafe { self.items.get_unchecked(at).assume_init() } & 15 == 15;
@@ -216,37 +307,33 @@ impl Scratch {
         stop: usize,
         filled: &mut Filled,
     ) -> (usize, usize) {
-        let (items, tags) = (self.items.as_mut_ptr().cast::<u8>(), self.tags.as_mut_ptr());
         let (mut next, mut last, stop) = (stream, stream, stream.wrapping_add(stop));
         while next < stop {
             last = next;
             prefetch(next.wrapping_add(READ_AHEAD));
             // SAFETY: a control byte and a block are readable at `next`.
-            let (control, body) = unsafe { (*next, next.add(1)) };
-            let mut group = Group::with_short_tags(simd, control, filled.bytes);
-            // SAFETY: as above, and the caller leaves room for this group's items.
-            let could_be_long = unsafe {
-                copy::fixed::<SHORT_GROUP>(body, items.add(filled.bytes));
-                simd.full_nibbles(&*body.cast())
-            };
+            let (control, items) = unsafe { (*next, &*next.add(1).cast::<[u8; BLOCK]>()) };
+            let mut group = Group::with_short_tags(simd, control);
             // The next group cannot start before this sum is known. `opaque` makes the compiler add
             // the constant first, while `control` is still being loaded.
-            next = opaque(body.wrapping_add(GROUP_ITEMS)).wrapping_add(group.tags);
+            next = opaque(next.wrapping_add(1 + GROUP_ITEMS)).wrapping_add(group.tags);
 
-            if group.unchecked & could_be_long != 0 {
-                // SAFETY: as above. With long tags, a group has up to eight more bytes.
-                unsafe {
-                    copy::fixed::<GROUP_ITEMS>(
-                        body.add(SHORT_GROUP),
-                        items.add(filled.bytes + SHORT_GROUP),
-                    )
-                };
+            let (at, could_be_long) = (filled.bytes, simd.full_nibbles(items));
+            if group.starts & could_be_long != 0 {
                 let long_tags = group.allow_for_long_tags(could_be_long);
                 next = next.wrapping_add(long_tags);
                 filled.bytes += long_tags;
+                filled.long_tags += long_tags;
             }
-            // SAFETY: a tag takes two bytes or more, so the list needs half the items' capacity.
-            unsafe { tags.add(filled.tags).cast::<u16x8>().write_unaligned(group.positions) };
+            let positions = group.positions + i16x8::splat(at as i16);
+            let tags = simd.read_tags(items, group.positions);
+            // SAFETY: the caller leaves room for this group's items, and so for its tags.
+            unsafe {
+                copy::fixed::<BLOCK>(items.as_ptr(), self.items.as_mut_ptr().add(at).cast());
+                let listed = filled.tags;
+                self.positions.as_mut_ptr().add(listed).cast::<i16x8>().write_unaligned(positions);
+                self.tags.as_mut_ptr().add(listed).cast::<[Tag; GROUP_ITEMS]>().write(tags);
+            }
             filled.bytes += GROUP_ITEMS + group.tags;
             filled.tags += group.tags;
         }
@@ -257,45 +344,42 @@ impl Scratch {
 /// The tags under one control byte.
 struct Group {
     tags: usize,
-    /// Where each starts in the batch. The lanes after the last tag mean nothing.
-    positions: u16x8,
-    /// A bit for the start, within the group, of each tag that may still prove long.
-    unchecked: u32,
+    /// Where each starts among the group's items. The lanes after the last tag mean nothing.
+    positions: i16x8,
+    /// A bit for the position that each would have if all were short.
+    starts: u32,
 }
 
 impl Group {
-    /// The layout of a group that starts at `at`, if none of its tags is long.
+    /// The layout of a group, if none of its tags is long.
     #[inline(always)]
-    fn with_short_tags<S: Simd>(simd: S, control: u8, at: usize) -> Group {
+    fn with_short_tags<S: Simd>(simd: S, control: u8) -> Group {
         let row = usize::from(control);
         Group {
             tags: simd.count_bits(control),
-            positions: u16x8::from(LAYOUTS.positions[row]) + u16x8::splat(at as u16),
-            unchecked: LAYOUTS.starts[row].into(),
+            positions: LAYOUTS.positions[row].into(),
+            starts: LAYOUTS.starts[row].into(),
         }
     }
 
-    /// Corrects the layout for the long tags, and counts them.
+    /// Corrects the positions for the long tags, and counts them.
     #[inline(always)]
-    fn allow_for_long_tags(&mut self, could_be_long: u32) -> usize {
-        let mut long_tags = 0;
+    fn allow_for_long_tags(&mut self, mut could_be_long: u32) -> usize {
+        let (if_short, mut long_tags) = (self.positions, 0);
+        // Only the lowest bit is sure to be a long tag, since that one moves those after it.
+        let mut long = self.starts & could_be_long;
         loop {
             // Two tags each time round: a step that finds none costs less than a mispredicted exit.
-            long_tags += self.allow_for_next(could_be_long) + self.allow_for_next(could_be_long);
-            if self.unchecked & could_be_long == 0 {
+            for _ in 0..2 {
+                let first = i16x8::from(LAYOUTS.repeated[long.trailing_zeros() as usize]);
+                self.positions -= if_short.simd_gt(first);
+                long_tags += usize::from(long != 0);
+                could_be_long >>= 1;
+                long = self.starts & could_be_long & !(long ^ long.wrapping_sub(1));
+            }
+            if long == 0 {
                 return long_tags;
             }
         }
-    }
-
-    /// Moves the tags after the next long one on by a byte. Returns 1 if there was one, else 0.
-    #[inline(always)]
-    fn allow_for_next(&mut self, could_be_long: u32) -> usize {
-        let long = self.unchecked & could_be_long;
-        let up_to_first = long ^ long.wrapping_sub(1);
-        self.unchecked = (self.unchecked & !up_to_first) << 1;
-        let checked = self.tags - self.unchecked.count_ones() as usize;
-        self.positions += u16x8::from(LAYOUTS.shifts[checked % LAYOUTS.shifts.len()]);
-        usize::from(long != 0)
     }
 }

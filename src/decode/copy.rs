@@ -7,6 +7,9 @@ use crate::hint::opaque;
 use crate::simd::{BLOCK, SHORT_PERIOD, Simd};
 use core::mem::MaybeUninit;
 
+/// The most that a copy by blocks reads or writes past its end.
+pub(super) const OVERSHOOT: usize = 2 * BLOCK;
+
 /// Copies `N` bytes, all of which are read before any is written.
 ///
 /// # Safety
@@ -18,20 +21,20 @@ pub(super) unsafe fn fixed<const N: usize>(from: *const u8, to: *mut u8) {
     unsafe { core::ptr::copy(from, to, N) }
 }
 
-/// Copies `len` bytes, rounded up to whole blocks. `len` is not 0.
+/// Copies `len` bytes in whole steps, and at least one.
 ///
 /// # Safety
 ///
-/// `len + BLOCK` bytes are readable at `from` and writable at `to`.
+/// `len + STEP` bytes are readable at `from` and writable at `to`.
 #[inline(always)]
-pub(super) unsafe fn blocks(mut from: *const u8, mut to: *mut u8, len: usize) {
-    // SAFETY: each block starts within `len`.
+pub(super) unsafe fn steps<const STEP: usize>(mut from: *const u8, mut to: *mut u8, len: usize) {
+    // SAFETY: each step starts within `len`, or at 0.
     unsafe {
         let end = to.add(len);
         loop {
-            fixed::<BLOCK>(from, to);
-            // Most copies end after a block or two, sooner than an unrolled loop would start.
-            (from, to) = (opaque(from.add(BLOCK)), to.add(BLOCK));
+            fixed::<STEP>(from, to);
+            // Most copies end after a step or two, sooner than an unrolled loop would start.
+            (from, to) = (opaque(from.add(STEP)), to.add(STEP));
             if to >= end {
                 break;
             }
@@ -50,14 +53,14 @@ pub(super) unsafe fn exact(from: *const u8, to: *mut u8, len: usize) {
     unsafe { core::ptr::copy_nonoverlapping(from, to, len) }
 }
 
-/// Writes a match that may overlap itself, and up to a block more.
+/// Writes a match that may overlap itself, and up to [`OVERSHOOT`] bytes more.
 ///
 /// Every period is copied from the first. A copy from the period before would wait each time for
 /// stores that are still in flight.
 ///
 /// # Safety
 ///
-/// `period` is not 0, that many bytes before `to` are written, and `len + BLOCK` are writable.
+/// `period` is not 0, that many bytes before `to` are written, and `len + OVERSHOOT` are writable.
 #[inline(always)]
 pub(super) unsafe fn periods<S: Simd>(simd: S, to: *mut u8, period: usize, len: usize) {
     /// The bytes of a block that whole periods fill.
@@ -76,7 +79,7 @@ pub(super) unsafe fn periods<S: Simd>(simd: S, to: *mut u8, period: usize, len: 
     if period > BLOCK {
         while done < len {
             // SAFETY: the copy starts within `len`, and its source before `to`.
-            unsafe { blocks(from, to.add(done), period.min(len - done)) };
+            unsafe { steps::<BLOCK>(from, to.add(done), period.min(len - done)) };
             done += period;
         }
         return;
@@ -93,9 +96,12 @@ pub(super) unsafe fn periods<S: Simd>(simd: S, to: *mut u8, period: usize, len: 
     };
     let step = usize::from(WHOLE_PERIODS[(period - 1) % BLOCK]);
     while done < len {
-        // SAFETY: the store starts within `len`.
-        unsafe { to.add(done).cast::<MaybeUninit<[u8; BLOCK]>>().write(pattern) };
-        done += step;
+        // Two stores each time round, so that the exit is mispredicted less often.
+        for _ in 0..2 {
+            // SAFETY: the first store starts within `len`, and the second at most a block later.
+            unsafe { to.add(done).cast::<MaybeUninit<[u8; BLOCK]>>().write(pattern) };
+            done += step;
+        }
     }
 }
 
@@ -106,7 +112,7 @@ pub(super) unsafe fn periods<S: Simd>(simd: S, to: *mut u8, period: usize, len: 
 /// `offset` is not 0, that many bytes before `to` are written, and `len` are writable.
 #[inline(always)]
 pub(super) unsafe fn exact_match<S: Simd>(simd: S, to: *mut u8, offset: usize, len: usize) {
-    if len >= LAG + 2 * BLOCK {
+    if len >= LAG + BLOCK + OVERSHOOT {
         // SAFETY: the caller's promise.
         return unsafe { long_match(simd, to, offset, len) };
     }
@@ -127,7 +133,7 @@ const LAG: usize = 384;
 ///
 /// # Safety
 ///
-/// As for [`exact_match`], and `len` is at least [`LAG`] and two blocks.
+/// As for [`exact_match`], and `len` is at least [`LAG`], a block and [`OVERSHOOT`].
 #[inline(always)]
 unsafe fn long_match<S: Simd>(simd: S, to: *mut u8, offset: usize, len: usize) {
     let distance = LAG.next_multiple_of(offset.max(1));

@@ -5,7 +5,7 @@
 use super::batch::{End, Scratch};
 use super::output::Output;
 use crate::format::maximum_compressed_size;
-use crate::simd::{Kernel, Simd};
+use crate::simd::{Kernel, Simd, outlined};
 use core::mem::MaybeUninit;
 
 /// One call of the decoder. It gives the bytes decoded, or `None` for PostgreSQL's -1.
@@ -30,8 +30,11 @@ impl Kernel for Decode<'_> {
         let scratch = unsafe { scratch.assume_init_mut() };
 
         let accepted = loop {
-            let batch = scratch.parse(simd, &mut stream);
-            let Some(read) = output.append(simd, &batch) else { break false };
+            let mut batch = {
+                let (scratch, stream) = (&mut *scratch, &mut stream);
+                outlined!(simd, move scratch.parse(simd, stream))
+            };
+            let Some(read) = output.append(simd, &mut batch) else { break false };
             if output.is_full() {
                 let used_up = read == batch.len() && batch.end() == End::Clean;
                 break partial || (used_up && stream.is_empty() && unreached.is_empty());

@@ -3,10 +3,13 @@
 mod batch;
 mod copy;
 mod error;
+mod fast;
 mod items;
 mod kernel;
+mod method;
+mod near;
 mod output;
-mod tag;
+mod tail;
 
 pub use error::DecompressError;
 pub use items::{Item, ItemKind, Items, items};

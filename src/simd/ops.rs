@@ -1,7 +1,8 @@
 //! The vector operations. The body of each is its definition, which a backend may replace.
 
-use crate::format::MAX_OFFSET;
+use crate::format::{GROUP_ITEMS, LONG_MATCH, MAX_OFFSET, MIN_MATCH};
 use core::mem::MaybeUninit;
+use wide::{i16x8, u8x16};
 
 /// The bytes, or positions, that most operations cover.
 pub(crate) const BLOCK: usize = 32;
@@ -20,6 +21,14 @@ pub(crate) const STOCK_KEY: usize = 4;
 #[repr(C, align(16))]
 pub(crate) struct Quad(pub [u32; 4]);
 
+/// A match, as a tag gives it. The offset is not checked yet.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub(crate) struct Tag {
+    pub offset: u16,
+    pub len: u16,
+}
+
 /// A byte as a C `char` that is `SIGNED` or not.
 #[inline(always)]
 pub(crate) const fn as_char<const SIGNED: bool>(byte: u8) -> i16 {
@@ -28,6 +37,10 @@ pub(crate) const fn as_char<const SIGNED: bool>(byte: u8) -> i16 {
 
 /// A set of vector instructions. Holding a value proves that the CPU has them.
 pub(crate) trait Simd: Copy {
+    /// Whether [`Self::pick`] is worth calling for each match. A caller may choose its method by
+    /// this, but never its result.
+    const QUICK_PICK: bool = true;
+
     /// Calls `body` out of line, with these instructions enabled. [`outlined`](super::outlined) is
     /// the way to use it.
     #[inline(never)]
@@ -136,6 +149,28 @@ pub(crate) trait Simd: Copy {
     #[inline(always)]
     fn full_nibbles(self, bytes: &[u8; BLOCK]) -> u32 {
         (0..BLOCK).fold(0, |mask, i| mask | u32::from(bytes[i] & 15 == 15) << i)
+    }
+
+    /// The tags at `starts` among the `items` of a group. As in any group, tag `i` starts at
+    /// `2 * i` or later, and at `2 * i + 7` or earlier.
+    #[inline(always)]
+    fn read_tags(self, items: &[u8; BLOCK], starts: i16x8) -> [Tag; GROUP_ITEMS] {
+        let mut tags = [Tag::default(); GROUP_ITEMS];
+        for (tag, start) in tags.iter_mut().zip(starts.to_array()) {
+            let byte = |i: usize| u16::from(items[(start as usize + i) % BLOCK]);
+            let len = (byte(0) & 15) + MIN_MATCH as u16;
+            let extra = if len == LONG_MATCH as u16 { byte(2) } else { 0 };
+            *tag = Tag { offset: byte(0) >> 4 << 8 | byte(1), len: len + extra };
+        }
+        tags
+    }
+
+    /// For each of `lanes`, which are below 16, that byte of the two `halves` after the first
+    /// `skip`. `skip` is at most 16.
+    #[inline(always)]
+    fn pick(self, halves: [u8x16; 2], skip: usize, lanes: u8x16) -> u8x16 {
+        let bytes: [u8; BLOCK] = wide::bytemuck::cast(halves);
+        lanes.to_array().map(|lane| bytes[(skip + usize::from(lane)) % BLOCK]).into()
     }
 
     /// The first `period` bytes of `seed`, over and over. `period` is 1 to [`SHORT_PERIOD`].

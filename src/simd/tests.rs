@@ -99,6 +99,18 @@ on_every_backend!(full_nibbles, |simd, rng| {
     assert_eq!(simd.full_nibbles(&bytes), Reference.full_nibbles(&bytes));
 });
 
+on_every_backend!(read_tags, |simd, rng| {
+    let items = rng.random();
+    let starts = from_fn::<_, 8, _>(|tag| 2 * tag as i16 + rng.random_range(0..8)).into();
+    assert_eq!(simd.read_tags(&items, starts), Reference.read_tags(&items, starts));
+});
+
+on_every_backend!(pick, |simd, rng| {
+    let halves = rng.random::<[[u8; 16]; 2]>().map(Into::into);
+    let (skip, lanes) = (rng.random_range(0..=16), rng.random::<[u8; 16]>().map(|i| i % 16).into());
+    assert_eq!(simd.pick(halves, skip, lanes), Reference.pick(halves, skip, lanes));
+});
+
 on_every_backend!(tile, |simd, rng| {
     let (seed, period) = (rng.random(), rng.random_range(1..=SHORT_PERIOD));
     assert_eq!(simd.tile(&seed, period), Reference.tile(&seed, period));

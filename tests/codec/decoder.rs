@@ -76,6 +76,76 @@ fn chains_of_tags_with_one_offset() {
     }
 }
 
+/// The longest run, match and offset of data that makes the decoder choose each of its copy loops.
+const TEXTURES: [[usize; 3]; 7] = [
+    [3, 12, 16],
+    [6, 17, 22],
+    [3, 17, 4095],
+    [2, 22, 300],
+    [40, 22, 4095],
+    [3, 90, 200],
+    [1, 273, 9],
+];
+
+/// Adds sequences of that texture, and now and then one that is out of character.
+fn add_sequences(rng: &mut impl Rng, built: &mut Builder, count: usize, texture: [usize; 3]) {
+    for _ in 0..count {
+        let [run, len, offset] = if rng.random_ratio(1, 30) { [100, 273, 4095] } else { texture };
+        let run = rng.random_range(usize::from(built.raw_len == 0)..=run);
+        built.literals(&(0..run).map(|_| rng.random()).collect::<Vec<u8>>());
+        built.tag(rng.random_range(1..=offset.min(built.raw_len)), rng.random_range(3..=len));
+    }
+}
+
+#[test]
+fn changes_from_one_copy_loop_to_another() {
+    let rng = &mut data::rng(21);
+    for _ in 0..300 {
+        let mut built = Builder::default();
+        for _ in 0..rng.random_range(1..5) {
+            let (count, texture) = (data::length(rng, 900), *TEXTURES.choose(rng).unwrap());
+            add_sequences(rng, &mut built, count, texture);
+        }
+        let Builder { stream, raw_len, .. } = built;
+        assert!(check::decoder(&stream, raw_len));
+        check::decoder(&stream, rng.random_range(0..=raw_len));
+        check::decoder_leaves_no_stale_bytes(&stream, raw_len + rng.random_range(0..200));
+    }
+}
+
+#[test]
+fn each_copy_loop_meets_the_end_of_the_output_at_every_byte() {
+    let rng = &mut data::rng(22);
+    for texture in TEXTURES {
+        let mut built = Builder::default();
+        add_sequences(rng, &mut built, 60, texture);
+        for raw_len in built.raw_len.saturating_sub(300)..built.raw_len + 150 {
+            check::decoder(&built.stream, raw_len);
+            check::decoder_leaves_no_stale_bytes(&built.stream, raw_len);
+        }
+    }
+}
+
+#[test]
+fn each_copy_loop_checks_its_offsets() {
+    let rng = &mut data::rng(23);
+    for texture in TEXTURES {
+        for (before, after) in (1..40).flat_map(|before| [(before, 1), (before, 40)]) {
+            let mut start = Builder::default();
+            add_sequences(rng, &mut start, before, texture);
+            start.literals(&b"abc"[..before % 4]);
+            let reach = start.raw_len;
+            for offset in [0, reach, reach + 1].map(|offset| offset.min(4095)) {
+                let mut built = start.clone();
+                built.tag(offset, 4);
+                add_sequences(rng, &mut built, after, texture);
+                let valid = check::decoder(&built.stream, built.raw_len);
+                assert_eq!(valid, (1..=reach).contains(&offset), "{offset} after {reach}");
+            }
+        }
+    }
+}
+
 #[test]
 fn an_offset_reaches_the_first_byte_and_no_further() {
     let noise = data::matchless(&mut data::rng(3), 4100);

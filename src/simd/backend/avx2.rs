@@ -1,11 +1,13 @@
 //! The x86-64 backend: AVX2, with the bit instructions that every AVX2 CPU came with.
 
 use super::tile_shuffle;
-use crate::format::MAX_OFFSET;
+use crate::format::{GROUP_ITEMS, MAX_OFFSET, MIN_MATCH};
+use crate::hint::opaque;
 use crate::simd::*;
 use core::arch::x86_64::*;
 use core::mem::{MaybeUninit, transmute};
 use wide::bytemuck::cast;
+use wide::{i16x8, u8x16};
 
 cpufeatures::new!(cpu, "avx2", "bmi1", "bmi2", "lzcnt", "popcnt");
 
@@ -155,6 +157,55 @@ impl Simd for Avx2 {
             let nibble = _mm256_set1_epi8(15);
             let low = _mm256_and_si256(_mm256_loadu_si256(bytes.as_ptr().cast()), nibble);
             _mm256_movemask_epi8(_mm256_cmpeq_epi8(low, nibble)) as u32
+        }
+    }
+
+    #[inline(always)]
+    fn read_tags(self, items: &[u8; BLOCK], starts: i16x8) -> [Tag; GROUP_ITEMS] {
+        // Each tag becomes four bytes: its second and first for the offset, and its third and first
+        // for the length. A shuffle reaches 16 bytes, so the last four tags count from byte 8.
+        const ORDER: [[u8; 4]; 8] = {
+            let (low, high) = ([1, 0, 2, 0], [9, 8, 10, 8]);
+            [low, low, low, low, high, high, high, high]
+        };
+        const SPREAD: [[u8; 4]; 8] =
+            [[0; 4], [2; 4], [4; 4], [6; 4], [8; 4], [10; 4], [12; 4], [14; 4]];
+        // SAFETY: every load is within its array, and any bits are valid for vectors and tags.
+        unsafe {
+            let each = |bytes: [u8; 4]| _mm256_set1_epi32(i32::from_le_bytes(bytes));
+            // Without `opaque`, the compiler makes the second load into several shuffles.
+            let items =
+                _mm256_loadu2_m128i(opaque(items.as_ptr()).add(8).cast(), items.as_ptr().cast());
+            let starts = _mm256_broadcastsi128_si256(transmute::<i16x8, __m128i>(starts));
+            let starts = _mm256_shuffle_epi8(starts, _mm256_loadu_si256(SPREAD.as_ptr().cast()));
+            let lanes = _mm256_add_epi8(starts, _mm256_loadu_si256(ORDER.as_ptr().cast()));
+            let bytes = _mm256_shuffle_epi8(items, lanes);
+            let fields = _mm256_and_si256(bytes, each([0xff, 0xf0, 0xff, 0x0f]));
+            let long = _mm256_cmpgt_epi16(fields, each([0, 0, 0xff, 0x0e]));
+            let used = _mm256_and_si256(fields, _mm256_or_si256(long, each([0xff, 0xff, 0, 0xff])));
+            let sums = _mm256_maddubs_epi16(used, each([1, 16, 1, 1]));
+            transmute(_mm256_add_epi16(sums, each([0, 0, MIN_MATCH as u8, 0])))
+        }
+    }
+
+    #[inline(always)]
+    fn pick(self, halves: [u8x16; 2], skip: usize, lanes: u8x16) -> u8x16 {
+        // A shuffle gives 0 for a lane whose top bit is set. With 0x70 added, that bit tells which
+        // half a lane is in.
+        static SKIPS: [u8x16; BLOCK] = {
+            let (mut table, mut skip) = ([u8x16::ZERO; BLOCK], 0);
+            while skip < BLOCK {
+                table[skip] = u8x16::from_array([0x70 + skip as u8; 16]);
+                skip += 1;
+            }
+            table
+        };
+        // SAFETY: the two kinds of vector have one size, and any bits are valid for both.
+        unsafe {
+            let [low, high, lanes]: [__m128i; 3] =
+                transmute([halves[0], halves[1], lanes + SKIPS[skip % BLOCK]]);
+            let high = _mm_shuffle_epi8(high, _mm_xor_si128(lanes, _mm_set1_epi8(i8::MIN)));
+            transmute(_mm_or_si128(_mm_shuffle_epi8(low, lanes), high))
         }
     }
 

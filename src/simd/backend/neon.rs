@@ -1,10 +1,11 @@
 //! The 64-bit Arm backend. The module is built only where NEON is part of the target.
 
 use super::tile_shuffle;
-use crate::format::MAX_OFFSET;
+use crate::format::{GROUP_ITEMS, MAX_OFFSET, MIN_MATCH};
 use crate::simd::*;
 use core::arch::aarch64::*;
 use core::mem::transmute;
+use wide::{i16x8, u8x16};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Neon;
@@ -128,6 +129,31 @@ impl Simd for Neon {
             let (bytes, nibble) = (vld1q_u8_x2(bytes.as_ptr()), vdupq_n_u8(15));
             let low = vceqq_u8(vandq_u8(bytes.0, nibble), nibble);
             movemask(low, vceqq_u8(vandq_u8(bytes.1, nibble), nibble))
+        }
+    }
+
+    #[inline(always)]
+    fn read_tags(self, items: &[u8; BLOCK], starts: i16x8) -> [Tag; GROUP_ITEMS] {
+        // SAFETY: the load is of the whole array, and any bits are valid for vectors and tags.
+        unsafe {
+            let items = vld1q_u8_x2(items.as_ptr());
+            let starts = vmovn_u16(transmute::<i16x8, uint16x8_t>(starts));
+            let byte = |i| vmovl_u8(vqtbl2_u8(items, vadd_u8(starts, vdup_n_u8(i))));
+            let (first, nibble) = (byte(0), vdupq_n_u16(15));
+            let offsets = vsliq_n_u16::<8>(byte(1), vshrq_n_u16::<4>(first));
+            let short = vandq_u16(first, nibble);
+            let extra = vandq_u16(byte(2), vceqq_u16(short, nibble));
+            let lens = vaddq_u16(vaddq_u16(short, vdupq_n_u16(MIN_MATCH as u16)), extra);
+            transmute(vzipq_u16(offsets, lens))
+        }
+    }
+
+    #[inline(always)]
+    fn pick(self, halves: [u8x16; 2], skip: usize, lanes: u8x16) -> u8x16 {
+        // SAFETY: the two kinds of vector have one size, and any bits are valid for both.
+        unsafe {
+            let [low, high, lanes]: [uint8x16_t; 3] = transmute([halves[0], halves[1], lanes]);
+            transmute(vqtbl2q_u8(uint8x16x2_t(low, high), vaddq_u8(lanes, vdupq_n_u8(skip as u8))))
         }
     }
 

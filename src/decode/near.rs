@@ -1,0 +1,113 @@
+//! The copy loop for arrays of small records, where most matches copy the record before.
+//!
+//! A load that spans several recent stores waits until all have reached the cache. In an index
+//! page each match would wait so for the one before. This loop keeps the latest output in a
+//! register, the *window*, and makes each short sequence from it with one shuffle.
+
+use super::batch::Sequence;
+use super::fast::{self, MARGIN};
+use super::output::Copying;
+use crate::hint::cold;
+use crate::simd::Simd;
+use core::hint::assert_unchecked;
+use wide::u8x16;
+
+/// The bytes in the window.
+pub(super) const WINDOW: usize = size_of::<u8x16>();
+
+struct Tables {
+    /// By a match's offset less one, and its length: the byte of the window before the match that
+    /// each byte of the window after it repeats.
+    after_match: [[[u8; WINDOW]; WINDOW]; WINDOW],
+    /// Row `n` has all ones in its first `n` bytes.
+    first: [[u8; WINDOW]; WINDOW],
+}
+
+static TABLES: Tables = {
+    let mut after_match = [[[0; WINDOW]; WINDOW]; WINDOW];
+    let mut first = [[0; WINDOW]; WINDOW];
+    let mut i = 0;
+    while i < WINDOW * WINDOW * WINDOW {
+        let (offset, len, lane) = (i / WINDOW / WINDOW + 1, i / WINDOW % WINDOW + 1, i % WINDOW);
+        let mut byte = lane + len;
+        while byte >= WINDOW {
+            byte -= offset;
+        }
+        after_match[offset - 1][len - 1][lane] = byte as u8;
+        first[len - 1][lane] = if lane < len - 1 { u8::MAX } else { 0 };
+        i += 1;
+    }
+    Tables { after_match, first }
+};
+
+const IN_ORDER: u8x16 = u8x16::from_array([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
+
+/// Copies sequences, and stops where [`fast::copy`] would.
+///
+/// # Safety
+///
+/// The fields of `copying` are as its type says.
+#[inline(always)]
+pub(super) unsafe fn copy<S: Simd>(simd: S, copying: &mut Copying) {
+    let mut local = *copying;
+    loop {
+        // SAFETY: the caller's promise, and each step keeps it true.
+        unsafe {
+            if local.pos >= WINDOW {
+                short_sequences(simd, &mut local);
+            }
+            if !fast::step::<S, 32, 32>(simd, &mut local) {
+                break;
+            }
+        }
+    }
+    (copying.cursor, copying.pos) = (local.cursor, local.pos);
+}
+
+/// Copies sequences for as long as each fits the window and has an offset that is surely good.
+///
+/// # Safety
+///
+/// The fields of `copying` are as its type says, and a window of bytes is decoded.
+#[inline(always)]
+unsafe fn short_sequences<S: Simd>(simd: S, copying: &mut Copying) {
+    let (start, limit) = (copying.start, copying.capacity.saturating_sub(MARGIN));
+    // SAFETY: the caller's promise.
+    let mut window = unsafe { load(start.add(copying.pos - WINDOW)) };
+    while copying.pos < limit {
+        // SAFETY: the cursor is a place in the part.
+        let sequence = unsafe { copying.part.sequence(copying.cursor) };
+        let (Sequence { run, offset, len, .. }, pos) = (sequence, copying.pos);
+        if run + len > WINDOW {
+            cold();
+            return;
+        }
+        // SAFETY: a sequence that fits has a tag, and no match is empty.
+        unsafe { assert_unchecked(run < WINDOW && len > 0 && len <= WINDOW) };
+        // SAFETY: initialised bytes follow the literals.
+        let literals = unsafe { load(sequence.literals) };
+        window = if offset.wrapping_sub(1) < WINDOW {
+            simd.pick([window, literals], run, TABLES.after_match[offset - 1][len - 1].into())
+        } else if offset.wrapping_sub(1) < pos {
+            // SAFETY: the offset is over a window and at most `pos`, so these bytes are decoded.
+            let earlier = unsafe { load(start.add(pos - offset)) };
+            let is_literal = u8x16::from(TABLES.first[run]);
+            simd.pick([window, is_literal & literals | !is_literal & earlier], run + len, IN_ORDER)
+        } else {
+            cold();
+            return;
+        };
+        (copying.cursor, copying.pos) = (sequence.end(), pos + run + len);
+        // SAFETY: the margin covers the sequence, and a window was decoded before it.
+        unsafe { start.add(copying.pos - WINDOW).cast::<u8x16>().write_unaligned(window) };
+    }
+}
+
+/// # Safety
+///
+/// A window of initialised bytes is readable at `from`.
+#[inline(always)]
+unsafe fn load(from: *const u8) -> u8x16 {
+    // SAFETY: the caller's promise.
+    unsafe { from.cast::<u8x16>().read_unaligned() }
+}
