@@ -241,7 +241,7 @@ impl Scratch {
         // SAFETY: a group that starts before `stop` can be read, and ends within the stream.
         // The groups fit the scratch, since they start within [`BATCH_BYTES`].
         unsafe {
-            let read = self.parse_groups(simd, stream.as_ptr(), stop, &mut filled).0;
+            let read = self.parse_groups(simd, stream.as_ptr(), stop, &mut filled);
             *stream = stream.get_unchecked(read..);
         }
         let mut end = End::Clean;
@@ -269,12 +269,13 @@ impl Scratch {
         let earlier = filled.tags;
         // SAFETY: `padded` has a group's read after each byte of `rest`, and `CAPACITY` has room
         // for these groups.
-        let (read, last) = unsafe {
+        let read = unsafe {
             copy::exact(rest.as_ptr(), padded.as_mut_ptr(), rest.len());
-            self.parse_groups(simd, padded.as_ptr(), rest.len(), filled)
+            self.parse_groups(simd, padded.as_ptr(), rest.len() - 1, filled)
         };
-        filled.bytes -= read - rest.len();
-        let mut end = if last + 1 == rest.len() { End::SpareControl } else { End::Clean };
+        let Some(padding) = read.checked_sub(rest.len()) else { return End::SpareControl };
+        filled.bytes -= padding;
+        let mut end = End::Clean;
         while filled.tags > earlier {
             // SAFETY: this tag has just been listed.
             let at = unsafe { self.positions.get_unchecked(filled.tags - 1).assume_init() };
@@ -292,8 +293,7 @@ impl Scratch {
         end
     }
 
-    /// Adds the groups that start before `stream + stop`. Returns where the next one starts, and
-    /// where the last one did.
+    /// Adds the groups that start before `stream + stop`. Returns where the next one starts.
     ///
     /// # Safety
     ///
@@ -306,10 +306,9 @@ impl Scratch {
         stream: *const u8,
         stop: usize,
         filled: &mut Filled,
-    ) -> (usize, usize) {
-        let (mut next, mut last, stop) = (stream, stream, stream.wrapping_add(stop));
+    ) -> usize {
+        let (mut next, stop, before) = (stream, stream.wrapping_add(stop), *filled);
         while next < stop {
-            last = next;
             prefetch(next.wrapping_add(READ_AHEAD));
             // SAFETY: a control byte and a block are readable at `next`.
             let (control, items) = unsafe { (*next, &*next.add(1).cast::<[u8; BLOCK]>()) };
@@ -318,18 +317,19 @@ impl Scratch {
             // the constant first, while `control` is still being loaded.
             next = opaque(next.wrapping_add(1 + GROUP_ITEMS)).wrapping_add(group.tags);
 
-            let (at, could_be_long) = (filled.bytes, simd.full_nibbles(items));
+            let at = filled.bytes;
+            // SAFETY: the caller leaves room for this group's items.
+            unsafe { copy::fixed::<BLOCK>(items.as_ptr(), self.items.as_mut_ptr().add(at).cast()) };
+            let (base, could_be_long) = (i16x8::splat(at as i16), simd.full_nibbles(items));
             if group.starts & could_be_long != 0 {
                 let long_tags = group.allow_for_long_tags(could_be_long);
                 next = next.wrapping_add(long_tags);
                 filled.bytes += long_tags;
-                filled.long_tags += long_tags;
             }
-            let positions = group.positions + i16x8::splat(at as i16);
+            let positions = group.positions + base;
             let tags = simd.read_tags(items, group.positions);
-            // SAFETY: the caller leaves room for this group's items, and so for its tags.
+            // SAFETY: where there is room for the items, there is room for their tags.
             unsafe {
-                copy::fixed::<BLOCK>(items.as_ptr(), self.items.as_mut_ptr().add(at).cast());
                 let listed = filled.tags;
                 self.positions.as_mut_ptr().add(listed).cast::<i16x8>().write_unaligned(positions);
                 self.tags.as_mut_ptr().add(listed).cast::<[Tag; GROUP_ITEMS]>().write(tags);
@@ -337,7 +337,11 @@ impl Scratch {
             filled.bytes += GROUP_ITEMS + group.tags;
             filled.tags += group.tags;
         }
-        (next.addr() - stream.addr(), last.addr() - stream.addr())
+        // Counting the long tags in the loop would take a register that it needs.
+        let (read, bytes) = (next.addr() - stream.addr(), filled.bytes - before.bytes);
+        let groups = read - bytes;
+        filled.long_tags += bytes - GROUP_ITEMS * groups - (filled.tags - before.tags);
+        read
     }
 }
 

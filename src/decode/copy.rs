@@ -42,6 +42,31 @@ pub(super) unsafe fn steps<const STEP: usize>(mut from: *const u8, mut to: *mut 
     }
 }
 
+/// Copies `len` bytes, of which the first `DONE` are there already.
+///
+/// The last of several steps ends with the copy. One that went further would load bytes that the
+/// latest stores wrote, and wait for them.
+///
+/// # Safety
+///
+/// `len` is over `DONE`, and `len + OVERSHOOT` bytes are readable at `from` and writable at `to`.
+/// The first `len` of each do not overlap.
+#[inline(always)]
+pub(super) unsafe fn rest<const DONE: usize>(from: *const u8, to: *mut u8, len: usize) {
+    const STEP: usize = OVERSHOOT;
+    // SAFETY: each step starts within `len`. On the second path, `len` is over a step.
+    unsafe {
+        // Where matches are known to be long, a step too many costs less than this branch.
+        if DONE < STEP && len <= DONE + STEP {
+            return fixed::<STEP>(from.add(DONE), to.add(DONE));
+        }
+        let last = len - STEP;
+        let first = DONE.min(last);
+        steps::<STEP>(from.add(first), to.add(first), last - first);
+        fixed::<STEP>(from.add(last), to.add(last));
+    }
+}
+
 /// Copies `len` bytes and no more.
 ///
 /// # Safety
@@ -79,7 +104,7 @@ pub(super) unsafe fn periods<S: Simd>(simd: S, to: *mut u8, period: usize, len: 
     if period > BLOCK {
         while done < len {
             // SAFETY: the copy starts within `len`, and its source before `to`.
-            unsafe { steps::<BLOCK>(from, to.add(done), period.min(len - done)) };
+            unsafe { steps::<OVERSHOOT>(from, to.add(done), period.min(len - done)) };
             done += period;
         }
         return;

@@ -11,8 +11,7 @@ use crate::simd::Simd;
 pub(super) const MARGIN: usize = 16 + OVERSHOOT;
 
 /// Copies sequences with stores of `RUN` and `MATCH` bytes. It stops before the part's last
-/// literals, a bad offset, a copy that lacks the room, or a longest match that the next tag
-/// continues.
+/// literals, a bad offset, a copy that lacks the room, or a longest match that another continues.
 ///
 /// # Safety
 ///
@@ -112,14 +111,14 @@ unsafe fn copy_match<S: Simd, const MATCH: usize>(
                 return false;
             }
             // SAFETY: the room has just been checked.
-            unsafe { copy::steps::<OVERSHOOT>(from.add(MATCH), to.add(MATCH), len - MATCH) };
+            unsafe { copy::rest::<MATCH>(from, to, len) };
         }
     }
     (copying.cursor, copying.pos) = (sequence.end(), pos + len);
     true
 }
 
-/// Whether this is a longest match that the next tag continues. One copy then does both faster.
+/// Whether this is a longest match that another continues. One copy then does them all faster.
 ///
 /// # Safety
 ///
@@ -127,5 +126,6 @@ unsafe fn copy_match<S: Simd, const MATCH: usize>(
 #[inline(always)]
 unsafe fn goes_on(part: Part, sequence: &Sequence) -> bool {
     // SAFETY: the caller's promise.
-    sequence.len == MAX_MATCH && unsafe { part.continuation(sequence) }.is_some()
+    sequence.len == MAX_MATCH
+        && matches!(unsafe { part.continuation(sequence) }, Some(Sequence { len: MAX_MATCH, .. }))
 }
