@@ -255,7 +255,32 @@ impl Scratch {
             self.positions.get_unchecked_mut(filled.tags).write(NO_TAG);
             self.tags.get_unchecked_mut(filled.tags).write(Tag::default());
         }
+        if !S::SHUFFLES {
+            // SAFETY: that many positions are listed, and zeros follow the items.
+            unsafe { self.read_listed_tags(filled.tags) };
+        }
         Batch { scratch: self, filled, end }
+    }
+
+    /// Reads the tags afterwards, for a backend on which a group's unused lanes are not free.
+    ///
+    /// # Safety
+    ///
+    /// `count` positions are listed, and four bytes of items are written at each.
+    #[inline(always)]
+    unsafe fn read_listed_tags(&mut self, count: usize) {
+        // Each tag's place first holds its bytes, so that the second loop can use vectors.
+        for (tag, at) in self.tags.iter_mut().zip(&self.positions).take(count) {
+            // SAFETY: the caller's promise, and a tag has four bytes.
+            unsafe {
+                let bytes = self.items.as_ptr().add(at.assume_init().into());
+                copy::fixed::<4>(bytes.cast(), tag.as_mut_ptr().cast());
+            }
+        }
+        for tag in self.tags.iter_mut().take(count) {
+            // SAFETY: these bytes have just been written.
+            tag.write(Tag::read(unsafe { *tag.as_ptr().cast() }));
+        }
     }
 
     /// Parses the last bytes of a stream from a padded copy, and drops what the padding added.
@@ -327,12 +352,14 @@ impl Scratch {
                 filled.bytes += long_tags;
             }
             let positions = group.positions + base;
-            let tags = simd.read_tags(items, group.positions);
             // SAFETY: where there is room for the items, there is room for their tags.
             unsafe {
                 let listed = filled.tags;
                 self.positions.as_mut_ptr().add(listed).cast::<i16x8>().write_unaligned(positions);
-                self.tags.as_mut_ptr().add(listed).cast::<[Tag; GROUP_ITEMS]>().write(tags);
+                if S::SHUFFLES {
+                    let tags = simd.read_tags(items, group.positions);
+                    self.tags.as_mut_ptr().add(listed).cast::<[Tag; GROUP_ITEMS]>().write(tags);
+                }
             }
             filled.bytes += GROUP_ITEMS + group.tags;
             filled.tags += group.tags;

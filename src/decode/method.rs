@@ -5,7 +5,7 @@
 
 use super::batch::Batch;
 use super::near::WINDOW;
-use crate::simd::{Simd, Tag};
+use crate::simd::Tag;
 use wide::{i32x8, u16x16};
 
 /// The loop can change after this many tags. A page's line pointers and its rows then each get
@@ -29,10 +29,10 @@ pub(super) enum Method {
 impl Method {
     /// The loop for the tags from index `first` on, and the later index at which to choose again.
     #[inline(always)]
-    pub fn choose<S: Simd>(batch: &Batch, first: usize) -> (Method, usize) {
+    pub fn choose(batch: &Batch, first: usize) -> (Method, usize) {
         let tags = batch.tags();
         let sample = |at: usize| tags.get(at..).and_then(<[Tag]>::first_chunk);
-        let Some(near) = sample(first).filter(|_| S::QUICK_PICK).map(mostly_near) else {
+        let Some(near) = sample(first).map(mostly_near) else {
             return (Self::by_lengths(batch), usize::MAX);
         };
         let mut end = first + STRIDE;

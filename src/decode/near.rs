@@ -5,11 +5,13 @@
 //! register, the *window*, and makes each short sequence from it with one shuffle.
 
 use super::batch::Sequence;
+use super::copy;
 use super::fast::{self, MARGIN};
 use super::output::Copying;
 use crate::hint::cold;
 use crate::simd::Simd;
 use core::hint::assert_unchecked;
+use core::mem::MaybeUninit;
 use wide::u8x16;
 
 /// The bytes in the window.
@@ -49,14 +51,20 @@ const IN_ORDER: u8x16 = u8x16::from_array([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11,
 /// The fields of `copying` are as its type says.
 #[inline(always)]
 pub(super) unsafe fn copy<S: Simd>(simd: S, copying: &mut Copying) {
-    let mut local = *copying;
+    let (mut local, mut latest) = (*copying, Latest::NONE);
     loop {
         // SAFETY: the caller's promise, and each step keeps it true.
         unsafe {
-            if local.pos >= WINDOW {
-                short_sequences(simd, &mut local);
-            }
-            if !fast::step::<S, 32, 32>(simd, &mut local) {
+            let goes_on = if S::SHUFFLES {
+                if local.pos >= WINDOW {
+                    short_sequences(simd, &mut local);
+                }
+                fast::step::<S, 32, 32>(simd, &mut local)
+            } else {
+                latest.near_sequences(&mut local);
+                fast::step::<S, 16, 16>(simd, &mut local)
+            };
+            if !goes_on {
                 break;
             }
         }
@@ -110,4 +118,45 @@ unsafe fn short_sequences<S: Simd>(simd: S, copying: &mut Copying) {
 unsafe fn load(from: *const u8) -> u8x16 {
     // SAFETY: the caller's promise.
     unsafe { from.cast::<u8x16>().read_unaligned() }
+}
+
+/// The latest near match and its bytes, which stand in for the window where there is no shuffle.
+/// They spare the load only when a match copies that one, but in an index page most do.
+struct Latest {
+    pos: usize,
+    len: usize,
+    bytes: MaybeUninit<u8x16>,
+}
+
+impl Latest {
+    const NONE: Self = Self { pos: 0, len: 0, bytes: MaybeUninit::uninit() };
+
+    /// Copies sequences for as long as each is short, and near without overlapping itself.
+    ///
+    /// # Safety
+    ///
+    /// The fields of `copying` are as its type says.
+    #[inline(always)]
+    unsafe fn near_sequences(&mut self, copying: &mut Copying) {
+        let start = copying.start;
+        while copying.room() > MARGIN {
+            // SAFETY: the cursor is a place in the part.
+            let sequence = unsafe { copying.part.sequence(copying.cursor) };
+            let Sequence { literals, run, offset, len, .. } = sequence;
+            if run > WINDOW || offset > WINDOW || offset < len || offset > copying.pos {
+                return;
+            }
+            let pos = copying.pos + run;
+            // SAFETY: the offset has just been checked, and the margin covers both stores.
+            unsafe {
+                copy::fixed::<WINDOW>(literals, start.add(copying.pos));
+                if pos - offset != self.pos || len > self.len {
+                    self.bytes = start.add(pos - offset).cast::<MaybeUninit<_>>().read_unaligned();
+                }
+                start.add(pos).cast::<MaybeUninit<u8x16>>().write_unaligned(self.bytes);
+            }
+            (self.pos, self.len) = (pos, len);
+            (copying.cursor, copying.pos) = (sequence.end(), pos + len);
+        }
+    }
 }

@@ -48,7 +48,7 @@ impl<'a> Output<'a> {
     pub fn append<S: Simd>(&mut self, simd: S, batch: &mut Batch) -> Option<usize> {
         let mut cursor = Cursor::default();
         loop {
-            let (method, end) = Method::choose::<S>(batch, cursor.tag);
+            let (method, end) = Method::choose(batch, cursor.tag);
             let (cut, start, capacity, pos) = (batch.cut(end), self.start, self.len, self.pos);
             let mut copying = Copying { part: cut.part(), cursor, start, capacity, pos };
             // SAFETY: the cursor is at the start of the batch, or at the tag that ended a part.

@@ -29,6 +29,17 @@ pub(crate) struct Tag {
     pub len: u16,
 }
 
+impl Tag {
+    /// The tag that starts these bytes.
+    #[inline(always)]
+    pub fn read(bytes: [u8; 4]) -> Tag {
+        let word = u32::from_le_bytes(bytes);
+        let len = (word & 15) + MIN_MATCH as u32;
+        let extra = if len == LONG_MATCH as u32 { word >> 16 & 0xff } else { 0 };
+        Tag { offset: (word << 4 & 0xf00 | word >> 8 & 0xff) as u16, len: (len + extra) as u16 }
+    }
+}
+
 /// A byte as a C `char` that is `SIGNED` or not.
 #[inline(always)]
 pub(crate) const fn as_char<const SIGNED: bool>(byte: u8) -> i16 {
@@ -37,9 +48,9 @@ pub(crate) const fn as_char<const SIGNED: bool>(byte: u8) -> i16 {
 
 /// A set of vector instructions. Holding a value proves that the CPU has them.
 pub(crate) trait Simd: Copy {
-    /// Whether [`Self::pick`] is worth calling for each match. A caller may choose its method by
-    /// this, but never its result.
-    const QUICK_PICK: bool = true;
+    /// Whether [`Self::read_tags`] and [`Self::pick`] are worth calling, which takes a byte shuffle.
+    /// A caller may choose its method by this, but never its result.
+    const SHUFFLES: bool = true;
 
     /// Calls `body` out of line, with these instructions enabled. [`outlined`](super::outlined) is
     /// the way to use it.
@@ -155,14 +166,10 @@ pub(crate) trait Simd: Copy {
     /// `2 * i` or later, and at `2 * i + 7` or earlier.
     #[inline(always)]
     fn read_tags(self, items: &[u8; BLOCK], starts: i16x8) -> [Tag; GROUP_ITEMS] {
-        let mut tags = [Tag::default(); GROUP_ITEMS];
-        for (tag, start) in tags.iter_mut().zip(starts.to_array()) {
-            let byte = |i: usize| u16::from(items[(start as usize + i) % BLOCK]);
-            let len = (byte(0) & 15) + MIN_MATCH as u16;
-            let extra = if len == LONG_MATCH as u16 { byte(2) } else { 0 };
-            *tag = Tag { offset: byte(0) >> 4 << 8 | byte(1), len: len + extra };
-        }
-        tags
+        let byte = |start: i16, i: usize| items[(start as usize + i) % BLOCK];
+        starts
+            .to_array()
+            .map(|start| Tag::read([byte(start, 0), byte(start, 1), byte(start, 2), 0]))
     }
 
     /// For each of `lanes`, which are below 16, that byte of the two `halves` after the first

@@ -1,6 +1,6 @@
 //! The backend on `wide`, which uses the vectors that the build's target guarantees.
 
-use crate::format::{GROUP_ITEMS, MAX_OFFSET, MIN_MATCH};
+use crate::format::MAX_OFFSET;
 use crate::simd::*;
 use wide::bytemuck::cast;
 use wide::{i8x16, i16x8, i16x16, i32x8, u8x16, u8x32, u32x4};
@@ -17,7 +17,7 @@ impl Portable {
 
 impl Simd for Portable {
     /// SSE2 has no byte shuffle.
-    const QUICK_PICK: bool = false;
+    const SHUFFLES: bool = false;
 
     #[inline(always)]
     unsafe fn equal_mask(self, a: *const u8, b: *const u8) -> u32 {
@@ -80,27 +80,6 @@ impl Simd for Portable {
     fn full_nibbles(self, bytes: &[u8; BLOCK]) -> u32 {
         let nibble = u8x32::splat(15);
         (u8x32::from_array(*bytes) & nibble).simd_eq(nibble).to_bitmask()
-    }
-
-    #[inline(always)]
-    fn read_tags(self, items: &[u8; BLOCK], starts: i16x8) -> [Tag; GROUP_ITEMS] {
-        let starts = starts.min(i16x8::splat(BLOCK as i16 - 4)).max(i16x8::ZERO).to_array();
-        let word = |tag: usize| {
-            // SAFETY: each start has just been clipped, so four bytes follow it.
-            u32::from_le_bytes(unsafe { *items.as_ptr().add(starts[tag] as usize).cast() })
-        };
-        let (mut tags, each) = ([u32x4::ZERO; 2], u32x4::splat);
-        for (tags, at) in tags.iter_mut().zip([0, 4]) {
-            let words = u32x4::from_array([word(at), word(at + 1), word(at + 2), word(at + 3)]);
-            let offsets: u32x4 = words << 4 & each(0xf00) | words >> 8 & each(0xff);
-            let short = words & each(15);
-            let extra: u32x4 = words >> 16 & each(0xff) & short.simd_eq(each(15));
-            let lens = short + each(MIN_MATCH as u32) + extra;
-            let big_endian = cfg!(target_endian = "big");
-            *tags = if big_endian { offsets << 16 | lens } else { lens << 16 | offsets };
-        }
-        // SAFETY: a tag is a word, and any bits are valid for it.
-        unsafe { core::mem::transmute(tags) }
     }
 
     /// SSE2 has no byte shuffle, so this lays the seed over itself, a period further each time.
