@@ -34,14 +34,14 @@ struct Layouts {
     /// holds a position that such a tag could have.
     positions: [[i16; GROUP_ITEMS]; 256],
     /// Row `n` has `n` in each lane.
-    repeated: [[i16; GROUP_ITEMS]; BLOCK + 1],
+    repeated: [[i16; GROUP_ITEMS]; BLOCK],
     /// A bit for the position of each tag.
     starts: [u16; 256],
 }
 
 static LAYOUTS: Layouts = {
     let (mut positions, mut starts) = ([[0, 2, 4, 6, 8, 10, 12, 14]; 256], [0; 256]);
-    let mut repeated = [[0; GROUP_ITEMS]; BLOCK + 1];
+    let mut repeated = [[0; GROUP_ITEMS]; BLOCK];
     let mut item = 0;
     while item < GROUP_ITEMS {
         let mut row = 0usize;
@@ -51,7 +51,7 @@ static LAYOUTS: Layouts = {
                 positions[row][earlier] = (item + earlier) as i16;
                 starts[row] |= 1 << (item + earlier);
             }
-            if row <= BLOCK {
+            if row < BLOCK {
                 repeated[row][item] = row as i16;
             }
             row += 1;
@@ -233,7 +233,7 @@ impl Scratch {
     /// Parses the front of `stream`, which starts at a control byte, and moves it on.
     #[inline(always)]
     pub fn parse<S: Simd>(&mut self, simd: S, stream: &mut &[u8]) -> Batch<'_> {
-        for at in (CACHE_LINE..stream.len().min(READ_AHEAD)).step_by(CACHE_LINE) {
+        for at in (CACHE_LINE..READ_AHEAD).step_by(CACHE_LINE) {
             prefetch(stream.as_ptr().wrapping_add(at));
         }
         let mut filled = Filled::default();
@@ -346,6 +346,8 @@ impl Scratch {
             // SAFETY: the caller leaves room for this group's items.
             unsafe { copy::fixed::<BLOCK>(items.as_ptr(), self.items.as_mut_ptr().add(at).cast()) };
             let (base, could_be_long) = (i16x8::splat(at as i16), simd.full_nibbles(items));
+            // Where rows are alike these branches are predicted, so the next group need not wait
+            // for the count.
             if group.starts & could_be_long != 0 {
                 let long_tags = group.allow_for_long_tags(could_be_long);
                 next = next.wrapping_add(long_tags);
@@ -399,18 +401,13 @@ impl Group {
         let (if_short, mut long_tags) = (self.positions, 0);
         // Only the lowest bit is sure to be a long tag, since that one moves those after it.
         let mut long = self.starts & could_be_long;
-        loop {
-            // Two tags each time round: a step that finds none costs less than a mispredicted exit.
-            for _ in 0..2 {
-                let first = i16x8::from(LAYOUTS.repeated[long.trailing_zeros() as usize]);
-                self.positions -= if_short.simd_gt(first);
-                long_tags += usize::from(long != 0);
-                could_be_long >>= 1;
-                long = self.starts & could_be_long & !(long ^ long.wrapping_sub(1));
-            }
-            if long == 0 {
-                return long_tags;
-            }
+        while long != 0 {
+            let first = i16x8::from(LAYOUTS.repeated[long.trailing_zeros() as usize]);
+            self.positions -= if_short.simd_gt(first);
+            long_tags += 1;
+            could_be_long >>= 1;
+            long = self.starts & could_be_long & !(long ^ (long - 1));
         }
+        long_tags
     }
 }

@@ -32,14 +32,13 @@ impl Method {
     pub fn choose(batch: &Batch, first: usize) -> (Method, usize) {
         let tags = batch.tags();
         let sample = |at: usize| tags.get(at..).and_then(<[Tag]>::first_chunk);
-        let Some(near) = sample(first).map(mostly_near) else {
+        let Some(start) = sample(first) else {
             return (Self::by_lengths(batch), usize::MAX);
         };
-        let mut end = first + STRIDE;
-        while let Some(next) = sample(end) {
-            if mostly_near(next) != near {
-                break;
-            }
+        let (near, mut end) = (mostly_near(start), first + STRIDE);
+        while let Some(next) = sample(end)
+            && mostly_near(next) == near
+        {
             end += STRIDE;
         }
         let method = if near { Method::Near } else { Self::by_lengths(batch) };
