@@ -10,7 +10,8 @@ use core::ops::Range;
 ///
 /// # Safety
 ///
-/// `candidates.end <= at`, `than` is not 0, and `than + BLOCK` bytes of input follow `at`.
+/// `candidates.end <= at` and `than` is not 0. `src` has more than `than` bytes from `at` on, and
+/// `than + BLOCK` in all.
 #[inline(always)]
 pub(super) unsafe fn newest_longer<S: Simd>(
     simd: S,
@@ -27,10 +28,17 @@ pub(super) unsafe fn newest_longer<S: Simd>(
     }
     let mut end = candidates.end;
     while end > candidates.start {
-        let (start, mut hits) = (end.saturating_sub(BLOCK), u32::MAX);
-        for (block, probe) in wanted.iter().zip(probes) {
-            // SAFETY: `start < at`, and `probe <= than`.
-            hits &= unsafe { simd.equal_mask(bytes.add(start + probe), block.as_ptr()) };
+        let (mut start, mut hits) = (end.saturating_sub(BLOCK), u32::MAX);
+        // Most blocks have no hit, so they get a loop of their own.
+        loop {
+            for (block, probe) in wanted.iter().zip(probes) {
+                // SAFETY: the block is the first of `src` or ends by `at`, and `probe <= than`.
+                hits &= unsafe { simd.equal_mask(bytes.add(start + probe), block.as_ptr()) };
+            }
+            if hits != 0 || start <= candidates.start.max(BLOCK) {
+                break;
+            }
+            (end, start, hits) = (start, start - BLOCK, u32::MAX);
         }
         while hits != 0 {
             let lane = hits.ilog2();

@@ -10,6 +10,7 @@ mod properties;
 mod purity;
 mod resources;
 mod sizes;
+mod stock;
 mod strategy;
 
 use pglzx::{Item, ItemKind};

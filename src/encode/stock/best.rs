@@ -1,10 +1,11 @@
 //! The best match of a search, packed so that one comparison ranks two of them.
 
+use crate::encode::found::Found;
 use core::hint::select_unpredictable;
 
 /// A match's length and slot in one word. The greater is the longer, or the newer of two as long.
 #[derive(Clone, Copy)]
-pub(super) struct Best(usize);
+pub(super) struct Best(u32);
 
 impl Best {
     pub const NONE: Best = Best(0);
@@ -12,13 +13,19 @@ impl Best {
     /// The least match of `len` bytes.
     #[inline(always)]
     pub const fn least(len: usize) -> Self {
-        Self(len << 16)
+        Self((len as u32) << 16)
+    }
+
+    /// A match of `len` bytes with `slot`.
+    #[inline(always)]
+    pub fn new(len: usize, slot: isize) -> Self {
+        Self(Self::least(len).0 + slot as u32)
     }
 
     /// The better of this match and one of `len` bytes with `slot`.
     #[inline(always)]
     pub fn or(self, len: usize, slot: isize) -> Self {
-        let other = Self(Self::least(len).0 + slot as usize);
+        let other = Self::new(len, slot);
         select_unpredictable(other.0 > self.0, other, self)
     }
 
@@ -29,22 +36,13 @@ impl Best {
     }
 
     #[inline(always)]
-    pub fn to_bits(self) -> u32 {
-        self.0 as u32
-    }
-
-    #[inline(always)]
-    pub fn from_bits(bits: u32) -> Self {
-        Self(bits as usize)
-    }
-
-    #[inline(always)]
     pub fn len(self) -> usize {
-        self.0 >> 16
+        (self.0 >> 16) as usize
     }
 
+    /// This match, as found by the search at `slot`.
     #[inline(always)]
-    pub fn slot(self) -> isize {
-        self.0 as u16 as isize
+    pub fn found_at(self, slot: usize) -> Found {
+        Found::new(slot, slot + self.len(), slot - usize::from(self.0 as u16))
     }
 }

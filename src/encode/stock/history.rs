@@ -5,7 +5,10 @@
 //! ends at the first one that is out of reach.
 
 use super::input::Input;
-use crate::simd::{LANES, RAMP, STOCK_KEY, Simd, as_char};
+use crate::encode::compare::tail_start;
+use crate::format::MAX_MATCH;
+use crate::hint::cold;
+use crate::simd::{BLOCK, LANES, STOCK_KEY, Simd, as_char};
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use core::ops::Range;
@@ -13,15 +16,16 @@ use core::ops::Range;
 /// PostgreSQL takes offsets below this one, which is one short of what the format allows.
 pub(super) const REACH: usize = 4095;
 
-/// The positions that are linked in one go. The default strategy gives up within the first.
-pub(super) const STRETCH: usize = 1024;
+/// The most positions that are linked, and then parsed, in one go.
+pub(super) const STRETCH: usize = 4096;
 /// When the slots run out, the table *slides*: it keeps this many links, and renumbers them.
 const KEPT: usize = REACH + 1;
-/// The links that a slide drops. It is large enough that a page never needs one.
-const DROPPED: usize = 8192;
-const SLOTS: usize = KEPT + DROPPED;
-/// The slots that [`Chains::with_candidates`] is sure to cover.
-pub(super) const LOOKAHEAD: isize = 57;
+/// Room for those links, a stretch and the block after it, in whole vectors. A page needs no slide.
+const SLOTS: usize = KEPT + STRETCH + BLOCK + 2 * LANES;
+/// The slots that one load of the flags is sure to cover.
+const LOOKAHEAD: usize = 56;
+/// The bytes of ones that follow the flags. They end a search that starts up to a match later.
+const FLAGS_AFTER: usize = MAX_MATCH / 8 + 9;
 const MAX_BUCKETS: usize = 8192;
 /// A link that is out of every position's reach. Its two bytes are equal, for `memset`.
 const NONE: i16 = i16::from_ne_bytes([0x80; 2]);
@@ -33,8 +37,8 @@ pub(super) struct Tables {
     heads: [i16; MAX_BUCKETS],
     /// For each slot, the one before it in its bucket.
     links: [i16; SLOTS],
-    /// A bit for each slot of the newest stretch, set if its link is in reach.
-    flags: [u8; STRETCH / 8 + 8],
+    /// A bit for each slot of the stretch, set if its link is in reach.
+    flags: [u8; SLOTS / 8 + FLAGS_AFTER],
 }
 
 /// The chains of a PostgreSQL whose `char` is `SIGNED` or not.
@@ -44,11 +48,8 @@ pub(super) struct History<'a, const SIGNED: bool> {
     buckets: usize,
     /// The position of slot 0.
     base: usize,
-    /// The first position that is not linked.
+    /// The first slot that is not linked. It starts a vector.
     linked: usize,
-    /// The slots of the next stretch that are hashed and not yet linked. The parse links some of
-    /// them while it waits for memory. `0..0` until that stretch is hashed.
-    backlog: Range<usize>,
 }
 
 impl<'a, const SIGNED: bool> History<'a, SIGNED> {
@@ -58,7 +59,7 @@ impl<'a, const SIGNED: bool> History<'a, SIGNED> {
         let buckets = 8 << len.clamp(64, MAX_BUCKETS / 8).ilog2();
         // SAFETY: `heads` comes first in `Tables`, and `buckets <= MAX_BUCKETS`.
         unsafe { tables.as_mut_ptr().cast::<i16>().write_bytes(NONE as u8, buckets) };
-        Self { tables, buckets, base: 0, linked: 0, backlog: 0..0 }
+        Self { tables, buckets, base: 0, linked: 0 }
     }
 
     /// The position of slot 0.
@@ -67,62 +68,63 @@ impl<'a, const SIGNED: bool> History<'a, SIGNED> {
         self.base
     }
 
-    /// The first position that is not linked.
+    /// The links so far, and the flags of the last stretch.
     #[inline(always)]
-    pub fn linked(&self) -> usize {
-        self.linked
+    pub fn chains(&self) -> Chains<'_> {
+        Chains(self.tables.as_ptr(), PhantomData)
     }
 
-    /// The links so far, and the backlog.
+    /// Links `input` up to a block after the positions of `stretch`, and flags those positions.
     ///
     /// # Safety
     ///
-    /// The caller changes the backlog only by [`Chains::link_some`], on it or on a copy.
+    /// `input` is the one whose length made the history. `stretch` is 1 to [`STRETCH`] of its
+    /// positions. It starts at 0, or after the last one's start and at most a match after its
+    /// end.
     #[inline(always)]
-    pub unsafe fn chains(&mut self) -> (Chains<'_>, &mut Range<usize>) {
-        (Chains(self.tables.as_mut_ptr(), PhantomData), &mut self.backlog)
-    }
-
-    /// Links the next stretch of `input`.
-    ///
-    /// # Safety
-    ///
-    /// `input` is the one whose length made the history, and has positions that are not linked.
-    #[inline(always)]
-    pub unsafe fn link_stretch<S: Simd>(&mut self, simd: S, input: &Input<'_>) {
-        if self.linked - self.base == SLOTS {
-            // SAFETY: an input this long has every bucket, and every link and flag is written.
-            unsafe { self.tables.assume_init_mut() }.slide();
-            self.base += DROPPED;
-        }
-        let slots = self.next_stretch(input);
-        // SAFETY: the stretch is hashed, then linked, then flagged.
+    pub unsafe fn link<S: Simd>(&mut self, simd: S, input: &Input<'_>, stretch: Range<usize>) {
+        let end = input.bytes.len().min(stretch.end + BLOCK);
+        // SAFETY: a stretch that does not fit starts more than `KEPT` slots in, and fits after the
+        // slide. The slots are hashed, then linked, then flagged.
         unsafe {
-            self.hash_next(simd, input);
-            self.link_backlog(simd);
-            self.flag(simd, slots.clone());
+            if end - self.base > SLOTS {
+                self.slide((stretch.start - self.base - KEPT) / LANES * LANES);
+            }
+            let slots = self.linked..end - self.base;
+            self.hash(simd, input, slots.clone());
+            for first in slots.step_by(LANES) {
+                self.link_vector(simd, first);
+            }
+            self.linked = self.linked.max((end - self.base).next_multiple_of(LANES));
+            self.flag(simd, stretch.start - self.base..stretch.end - self.base);
         }
-        (self.linked, self.backlog) = (self.base + slots.end, 0..0);
     }
 
-    /// Hashes the next stretch and makes it the backlog, unless that is done or needs a slide.
+    #[inline(always)]
+    fn heads_and_links(&mut self) -> (*mut i16, *mut i16) {
+        let tables = self.tables.as_mut_ptr();
+        // SAFETY: both are fields of `tables`, and neither is read.
+        unsafe { ((&raw mut (*tables).heads).cast(), (&raw mut (*tables).links).cast()) }
+    }
+
+    /// Drops the oldest links, and renumbers the slots.
     ///
     /// # Safety
     ///
-    /// `input` is the one whose length made the history.
+    /// `dropped` is whole vectors of linked slots.
     #[inline(always)]
-    pub unsafe fn hash_next<S: Simd>(&mut self, simd: S, input: &Input<'_>) {
-        let slots = self.next_stretch(input);
-        if self.backlog.end == 0 && slots.start < slots.end && slots.end <= SLOTS {
-            // SAFETY: the slots are a stretch, or the input's last part of one.
-            unsafe { self.hash(simd, input, slots.clone()) };
-            self.backlog = slots;
+    unsafe fn slide(&mut self, dropped: usize) {
+        let (heads, links) = self.heads_and_links();
+        (self.base, self.linked) = (self.base + dropped, self.linked - dropped);
+        // SAFETY: these heads and links are initialised.
+        unsafe {
+            links.copy_from(links.add(dropped), self.linked);
+            for (slots, len) in [(heads, self.buckets), (links, self.linked)] {
+                for slot in core::slice::from_raw_parts_mut(slots, len) {
+                    *slot = slot.saturating_sub(dropped as i16);
+                }
+            }
         }
-    }
-
-    #[inline(always)]
-    fn next_stretch(&self, input: &Input<'_>) -> Range<usize> {
-        self.linked - self.base..input.bytes.len().min(self.linked + STRETCH) - self.base
     }
 
     /// Puts each slot's bucket where its link will be. Lanes past the input's end get a bucket too,
@@ -130,41 +132,48 @@ impl<'a, const SIGNED: bool> History<'a, SIGNED> {
     ///
     /// # Safety
     ///
-    /// `slots` start a stretch, and lie within it and within `input`.
+    /// `slots` start a vector, and end within the table and within `input`.
     #[inline(always)]
     unsafe fn hash<S: Simd>(&mut self, simd: S, input: &Input<'_>, slots: Range<usize>) {
-        let mask = self.buckets as i16 - 1;
-        // SAFETY: a stretch is whole vectors, and a block is more than one vector's bytes.
+        let (mask, links) = (self.buckets as i16 - 1, self.heads_and_links().1);
+        let (window, mut slot) = (input.bytes.get(self.base..).unwrap_or_default(), slots.start);
+        // SAFETY: the table is whole vectors, and a block is more than one vector's bytes.
         unsafe {
-            let links = (&raw mut (*self.tables.as_mut_ptr()).links).cast::<i16>();
-            for slot in slots.clone().step_by(LANES) {
+            while slot < slots.end.min(tail_start(window)) {
+                let hashes = simd.stock_hashes::<SIGNED>(&*window.as_ptr().add(slot).cast(), mask);
+                links.add(slot).cast::<[i16; LANES]>().write(hashes);
+                slot += LANES;
+            }
+            while slot < slots.end {
                 let hashes =
                     simd.stock_hashes::<SIGNED>(&*input.block(self.base + slot).cast(), mask);
                 links.add(slot).cast::<[i16; LANES]>().write(hashes);
+                slot += LANES;
             }
-            // Where fewer than four bytes are left, PostgreSQL hashes one.
-            let window = input.bytes.get_unchecked(self.base..);
-            for slot in window.len().saturating_sub(STOCK_KEY - 1).max(slots.start)..slots.end {
-                links.add(slot).write(as_char::<SIGNED>(*window.get_unchecked(slot)) & mask);
-            }
+        }
+        // Where fewer than four bytes are left, PostgreSQL hashes one.
+        let end = window.len().min(slot);
+        for slot in window.len().saturating_sub(STOCK_KEY - 1).max(slots.start)..end {
+            // SAFETY: the slot is in the window, and in a vector that has just been hashed.
+            unsafe { links.add(slot).write(as_char::<SIGNED>(*window.get_unchecked(slot)) & mask) };
         }
     }
 
-    /// Links what is left of the backlog.
+    /// Replaces the bucket in each of a vector of links by its head, and makes the slot its head.
+    ///
+    /// # Safety
+    ///
+    /// These slots are hashed, and are the first that are not linked.
     #[inline(always)]
-    fn link_backlog<S: Simd>(&mut self, simd: S) {
-        let mut backlog = self.backlog.clone();
-        // SAFETY: the backlog is hashed in whole vectors, and starts at one once it is aligned.
+    unsafe fn link_vector<S: Simd>(&mut self, simd: S, first: usize) {
+        let (heads, links) = self.heads_and_links();
+        // SAFETY: a hashed link holds the index of an initialised head.
         unsafe {
-            let chains = self.chains().0;
-            if !backlog.start.is_multiple_of(LANES) {
-                chains.link_some(simd, &mut backlog);
-            }
-            for first in backlog.step_by(LANES) {
-                if !chains.link_run(first) {
-                    chains.link_eight(simd, first);
-                    chains.link_eight(simd, first + 8);
-                }
+            for first in [first, first + 8] {
+                simd.store_eight(links.add(first).cast(), |lane| {
+                    let slot = first + lane;
+                    heads.add(*links.add(slot) as u16 as usize).replace(slot as i16)
+                });
             }
         }
     }
@@ -173,27 +182,27 @@ impl<'a, const SIGNED: bool> History<'a, SIGNED> {
     ///
     /// # Safety
     ///
-    /// `slots` have just been linked.
+    /// `slots` are linked.
     #[inline(always)]
     unsafe fn flag<S: Simd>(&mut self, simd: S, slots: Range<usize>) {
-        // SAFETY: the slots' vectors are written, and `flags` has a word more than their bits.
+        let (links, start) = (self.heads_and_links().1, slots.start / LANES);
+        // SAFETY: the slots' vectors are written, and `flags` has room after their bits.
         unsafe {
-            let tables = self.tables.as_mut_ptr();
-            let links = (&raw const (*tables).links).cast::<i16>();
-            let mut flags = (&raw mut (*tables).flags).cast::<[u8; 2]>();
-            for first in slots.step_by(LANES) {
-                let floor = first as i16 - REACH as i16;
-                flags.write(simd.above_ramp(&*links.add(first).cast(), floor).to_le_bytes());
-                flags = flags.add(1);
+            let flags = (&raw mut (*self.tables.as_mut_ptr()).flags).cast::<[u8; 2]>();
+            let end = slots.end.div_ceil(LANES);
+            for vector in start..end {
+                let first = vector * LANES;
+                let mask = simd.above_ramp(&*links.add(first).cast(), first as i16 - REACH as i16);
+                flags.add(vector).write(mask.to_le_bytes());
             }
-            flags.write_bytes(0, 4);
+            flags.add(end).cast::<u8>().write_bytes(0xff, FLAGS_AFTER);
         }
     }
 }
 
-/// A view of the links.
+/// A view of the links and flags.
 #[derive(Clone, Copy)]
-pub(super) struct Chains<'a>(*mut Tables, PhantomData<&'a mut Tables>);
+pub(super) struct Chains<'a>(*const Tables, PhantomData<&'a Tables>);
 
 impl Chains<'_> {
     /// The slot before `slot` in its bucket. It may be out of reach, and is negative only if so.
@@ -207,84 +216,25 @@ impl Chains<'_> {
         unsafe { (&raw const (*self.0).links).cast::<i16>().offset(slot).read().into() }
     }
 
-    /// A mask with bit `i` set where `slot + i` has a candidate. It covers [`LOOKAHEAD`] slots or
-    /// more, and says nothing of those that are not linked.
+    /// Skips the slots from `from` on that have no candidate. After the stretch's end it may stop
+    /// at any slot.
     ///
     /// # Safety
     ///
-    /// `slot` is in the newest stretch.
+    /// `from` is in the stretch, or at most [`MAX_MATCH`] after its last slot.
     #[inline(always)]
-    pub unsafe fn with_candidates(self, slot: isize) -> u64 {
-        let bit = slot as usize % STRETCH;
-        // SAFETY: the stretch's flags are written, and a word of zeros after them.
-        let flags = unsafe {
-            (&raw const (*self.0).flags).cast::<u8>().add(bit / 8).cast::<[u8; 8]>().read()
+    pub unsafe fn next(self, mut from: usize) -> usize {
+        let flags_from = |slot: usize| {
+            // SAFETY: the caller's promise. The ones after the flags end the loop in time.
+            let word = unsafe { *(&raw const (*self.0).flags).cast::<u8>().add(slot / 8).cast() };
+            u64::from_le_bytes(word) >> (slot % 8)
         };
-        u64::from_le_bytes(flags) >> (bit % 8)
-    }
-
-    /// Takes a few slots off `backlog`, if it has any, and links them.
-    ///
-    /// # Safety
-    ///
-    /// `backlog` is the history's.
-    #[inline(always)]
-    pub unsafe fn link_some<S: Simd>(self, simd: S, backlog: &mut Range<usize>) {
-        if backlog.start < backlog.end {
-            // SAFETY: the backlog is hashed in whole vectors, and starts at half of one.
-            unsafe { self.link_eight(simd, backlog.start) };
-            backlog.start += 8;
+        let mut flags = flags_from(from);
+        while flags == 0 {
+            cold();
+            from += LOOKAHEAD;
+            flags = flags_from(from);
         }
-    }
-
-    /// Replaces the bucket in each of eight links by its head, and makes the slot its head.
-    ///
-    /// # Safety
-    ///
-    /// These slots are hashed, and are the first that are not linked.
-    #[inline(always)]
-    unsafe fn link_eight<S: Simd>(self, simd: S, first: usize) {
-        // SAFETY: a hashed link holds the index of an initialised head.
-        unsafe {
-            let heads = (&raw mut (*self.0).heads).cast::<i16>();
-            let links = (&raw mut (*self.0).links).cast::<i16>().add(first);
-            simd.store_eight(links.cast(), |lane| {
-                heads.add(*links.add(lane) as u16 as usize).replace((first + lane) as i16)
-            });
-        }
-    }
-
-    /// Links a vector of slots if they share one bucket, as in a run, and says whether they did.
-    ///
-    /// # Safety
-    ///
-    /// These slots are hashed, and are the first that are not linked.
-    #[inline(always)]
-    unsafe fn link_run(self, first: usize) -> bool {
-        // SAFETY: a hashed link holds the index of an initialised head.
-        unsafe {
-            let links = (&raw mut (*self.0).links).cast::<i16>().add(first);
-            let links = &mut *links.cast::<[i16; LANES]>();
-            let (bucket, first) = (links[0], first as i16);
-            // Two single lanes rule most vectors out, and cost less than comparing all of them.
-            if links[7] != bucket || links[15] != bucket || *links != [bucket; LANES] {
-                return false;
-            }
-            let head = (&raw mut (*self.0).heads).cast::<i16>().add(bucket as usize);
-            *links = RAMP.map(|lane| first - 1 + lane);
-            links[0] = head.replace(first + (LANES as i16 - 1));
-        }
-        true
-    }
-}
-
-impl Tables {
-    /// Drops the oldest links, and renumbers the slots.
-    #[inline(always)]
-    fn slide(&mut self) {
-        let renumber = |slot: i16| slot.saturating_sub(DROPPED as i16);
-        let (front, kept) = self.links.split_at_mut(DROPPED);
-        front.iter_mut().zip(&kept[..KEPT]).for_each(|(to, from)| *to = renumber(*from));
-        self.heads.iter_mut().for_each(|head| *head = renumber(*head));
+        from + flags.trailing_zeros() as usize
     }
 }

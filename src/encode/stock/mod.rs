@@ -1,23 +1,26 @@
 //! Level `stock`: the matches that PostgreSQL's compressor chooses, found faster.
 //!
-//! The input is taken a stretch at a time. The [`history`] links its positions, the [`parse`] runs
-//! a [`search`] at those that have a candidate, and the matches then go to the emitter.
+//! The input is taken a stretch at a time. The [`history`] links its positions, the [`parse`] and
+//! its [`legs`] run a [`search`] at those that have a candidate, and the matches then go to the
+//! emitter.
 
 mod best;
 mod history;
 mod input;
+mod legs;
 mod parse;
 mod schedule;
 mod search;
 
 use super::Job;
 use super::emit::{Emitter, Refused, Stage};
-use crate::simd::{Kernel, Simd};
+use crate::simd::{Kernel, Simd, outlined};
 use core::mem::MaybeUninit;
-use history::History;
+use history::{History, STRETCH};
 use input::Input;
 use parse::Parse;
 use schedule::Schedule;
+use search::Finder;
 
 /// The stream that PostgreSQL writes where C's `char` is `SIGNED` or not.
 pub(super) struct Stock<'a, const SIGNED: bool>(pub Job<'a>);
@@ -29,7 +32,7 @@ impl<const SIGNED: bool> Kernel for Stock<'_, SIGNED> {
     fn run<S: Simd>(self, simd: S) -> Self::Output {
         let (src, out, limits) = self.0.into_parts();
         let (mut tables, mut stage, mut spare) = (MaybeUninit::uninit(), Stage::uninit(), None);
-        let matches = &mut [MaybeUninit::uninit(); _];
+        let list = &mut [MaybeUninit::uninit(); _];
         let (input, schedule) = (&Input::new(src), Schedule::of(&limits, &mut spare));
         let mut history = History::<SIGNED>::new(&mut tables, src.len());
         let mut emitter = Emitter::new(&mut stage, out);
@@ -40,33 +43,25 @@ impl<const SIGNED: bool> Kernel for Stock<'_, SIGNED> {
             if at >= deadline {
                 return Err(Refused);
             }
-            while at >= history.linked() {
-                // SAFETY: `at` is a position of the input.
-                unsafe { history.link_stretch(simd, input) };
-            }
+            let end = src.len().min(deadline).min(at + STRETCH);
+            // SAFETY: the stretch starts where the parse of the last one stopped.
+            outlined!(simd, unsafe { history.link(simd, input, at..end) });
 
-            // Hashing the next stretch now lets the parse link it on the side. That would be wasted
-            // work if this stretch ended in a refusal.
-            if deadline > history.linked() {
-                // SAFETY: the history is this input's.
-                unsafe { history.hash_next(simd, input) };
-            }
-            let (base, end) = (history.base(), deadline.min(history.linked()));
-            // SAFETY: the parse changes the backlog only through `link_some`.
-            let (chains, backlog) = unsafe { history.chains() };
+            let (base, chains) = (history.base(), history.chains());
             let window = src.get(base..).unwrap_or_default();
-            let slots = (at - base) as isize..(end - base) as isize;
-            let parse = Parse { input, chains, backlog, schedule, window, slots, matches };
-            // SAFETY: the slots run from `at`, in the newest stretch, to no further than its end.
-            let (found, next) = unsafe { parse.run(simd) };
-
-            for found in found {
-                let (start, found) = (base + found.slot as usize, found.to_match());
-                // SAFETY: the matches are in order, and within the input.
-                unsafe { emitter.sequence(src, written, start, found)? };
-                written = start + found.len;
+            let finder = Finder { simd, input, chains, schedule, window };
+            // SAFETY: the slots are the stretch's, and their matches follow those that are written.
+            unsafe {
+                let mut parse = Parse::new(finder, at - base, list);
+                // One match lifts the deadline, and then the legs can have a whole stretch.
+                if end == deadline {
+                    parse.advance(end - base, 1);
+                } else {
+                    parse.run(end - base);
+                }
+                emitter.sequences(simd, src, base, &mut written, parse.matches())?;
+                at = base + parse.slot();
             }
-            at = base + next;
         }
         emitter.finish(src, written)
     }

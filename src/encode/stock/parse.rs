@@ -1,102 +1,156 @@
 //! The greedy parse of one stretch.
+//!
+//! Most of it is the work of the [`legs`]. Each but the first starts at a guess, but two greedy
+//! parses of the same bytes soon meet and then stay together. So the parse is carried from the end
+//! of each leg until it meets the next, and is the plain one.
 
 use super::best::Best;
-use super::history::{Chains, LOOKAHEAD, STRETCH};
-use super::input::Input;
-use super::schedule::Schedule;
-use super::search::Search;
-use crate::encode::emit::Match;
+use super::legs::{self, LEG_MATCHES, LEGS, Leg};
+use super::search::Finder;
+use crate::encode::compare::tail_start;
+use crate::encode::found::Found;
 use crate::format::MIN_MATCH;
-use crate::simd::{BLOCK, Simd, outlined};
+use crate::simd::{BLOCK, STOCK_KEY, Simd, outlined};
+use core::marker::PhantomData;
 use core::mem::MaybeUninit;
-use core::ops::Range;
 
-/// A match, and the slot that it starts at.
-#[derive(Clone, Copy)]
-pub(super) struct Found {
-    pub slot: u32,
-    best: u32,
+/// Fewer slots than this are parsed without legs.
+const MIN_SPAN: usize = 512;
+/// The matches after which the parse gives up on meeting a leg. It is also more than a tail has.
+const PATIENCE: usize = BLOCK;
+
+/// Room for the matches of one stretch. Each leg lists its own here too, [`PATIENCE`] entries after
+/// the most that the legs before it can have.
+pub(super) type List = [MaybeUninit<Found>; PATIENCE + LEGS * LEG_MATCHES];
+
+pub(super) struct Parse<'a, S> {
+    finder: Finder<'a, S>,
+    /// The first slot that is not searched.
+    slot: usize,
+    /// A [`List`], and the matches at its front.
+    list: *mut Found,
+    count: usize,
+    borrow: PhantomData<&'a mut List>,
 }
 
-impl Found {
-    #[inline(always)]
-    pub fn to_match(self) -> Match {
-        let best = Best::from_bits(self.best);
-        Match { offset: self.slot as usize - best.slot() as usize, len: best.len() }
-    }
-}
-
-/// Room for the matches that start in one stretch.
-pub(super) type Matches = [MaybeUninit<Found>; STRETCH.div_ceil(MIN_MATCH)];
-
-/// The parse of some slots.
-pub(super) struct Parse<'a> {
-    pub input: &'a Input<'a>,
-    pub chains: Chains<'a>,
-    /// The history's backlog, which each search links a little of.
-    pub backlog: &'a mut Range<usize>,
-    pub schedule: &'a Schedule,
-    /// The input from slot 0 on.
-    pub window: &'a [u8],
-    /// Linked slots of the newest stretch.
-    pub slots: Range<isize>,
-    pub matches: &'a mut Matches,
-}
-
-impl<'a> Parse<'a> {
-    /// The matches that start in the slots, and the slot at which to go on. It stops early at the
-    /// input's tail, the last slots with less than a block after them.
+impl<'a, S: Simd> Parse<'a, S> {
+    /// A parse from `slot` on.
     ///
     /// # Safety
     ///
-    /// The fields are as their comments say, and all belong to one history and its input.
+    /// The slot starts the finder's stretch.
     #[inline(always)]
-    pub unsafe fn run<S: Simd>(mut self, simd: S) -> (&'a [Found], usize) {
-        let tail = self.window.len() as isize - (BLOCK as isize - 1);
-        // The parse is out of line, and writes no output, so that the search has all the registers.
-        if self.slots.start >= tail {
-            // SAFETY: the caller's promise, and all of the slots are in the tail.
-            return outlined!(simd, move unsafe { self.greedy::<S, true>(simd) });
-        }
-        self.slots.end = self.slots.end.min(tail);
-        // SAFETY: the caller's promise, and none of the slots is in the tail.
-        outlined!(simd, move unsafe { self.greedy::<S, false>(simd) })
+    pub unsafe fn new(finder: Finder<'a, S>, slot: usize, list: &'a mut List) -> Self {
+        Self { finder, slot, list: list.as_mut_ptr().cast(), count: 0, borrow: PhantomData }
     }
 
-    /// # Safety
-    ///
-    /// As for [`Self::run`]. The slots are all in the input's tail if `TAIL`, else all before it.
+    /// The first slot that is not searched.
     #[inline(always)]
-    unsafe fn greedy<S: Simd, const TAIL: bool>(self, simd: S) -> (&'a [Found], usize) {
-        let Self { input, chains, backlog, schedule, window, slots, matches } = self;
-        let (mut slot, mut count) = (slots.start, 0);
-        let mut unlinked = backlog.clone();
-        'slots: while slot < slots.end {
-            // SAFETY: the slot is in the newest stretch.
-            let (first, mut flags) = (slot, unsafe { chains.with_candidates(slot) });
-            let end = slots.end.min(first + LOOKAHEAD);
-            let best = loop {
-                slot = first + flags.trailing_zeros() as isize;
-                if slot >= end {
-                    slot = end;
-                    continue 'slots;
-                }
-                let search = Search::<S, TAIL> { simd, input, chains, schedule, window, slot };
-                // SAFETY: the slot is flagged, and `unlinked` is a copy of the history's backlog.
-                let best = unsafe { search.run(&mut unlinked) };
-                if best.reaches(Best::least(MIN_MATCH)) {
-                    break best;
-                }
-                flags &= flags - 1;
-            };
-            // SAFETY: each match takes three slots or more, so the array has room for all.
-            unsafe { matches.get_unchecked_mut(count) }
-                .write(Found { slot: slot as u32, best: best.to_bits() });
-            count += 1;
-            slot += best.len() as isize;
-        }
-        *backlog = unlinked;
+    pub fn slot(&self) -> usize {
+        self.slot
+    }
+
+    #[inline(always)]
+    pub fn matches(&self) -> &[Found] {
         // SAFETY: the first `count` matches have been written.
-        (unsafe { core::slice::from_raw_parts(matches.as_ptr().cast(), count) }, slot as usize)
+        unsafe { core::slice::from_raw_parts(self.list, self.count) }
+    }
+
+    /// Lists the matches that start before `end`.
+    ///
+    /// # Safety
+    ///
+    /// The parse has no match yet, and `end` is not after the stretch's end.
+    #[inline(always)]
+    pub unsafe fn run(&mut self, end: usize) {
+        let slots = self.slot..end.min(tail_start(self.finder.window));
+        // SAFETY: the slots are in the stretch, before the tail, and the legs are joined in order.
+        unsafe {
+            if slots.len() >= MIN_SPAN {
+                for leg in &legs::run(self.finder, slots, self.list.add(PATIENCE)) {
+                    self.join(leg);
+                    self.advance(leg.end, usize::MAX);
+                }
+            }
+            self.advance(end, usize::MAX);
+        }
+    }
+
+    /// Goes on until the parse meets `leg`, and then takes over the rest of that one's matches.
+    ///
+    /// # Safety
+    ///
+    /// The parse has been taken to the end of the leg before this one, and no further.
+    #[inline(always)]
+    unsafe fn join(&mut self, leg: &Leg) {
+        let (mut theirs, mut their_end) = (leg.first, 0);
+        for _ in 0..PATIENCE {
+            // SAFETY: `theirs` stays among the leg's matches, and the parse's own stay before them.
+            unsafe {
+                while theirs < leg.next && (*theirs).at() < self.slot {
+                    (their_end, theirs) = ((*theirs).end(), theirs.add(1));
+                }
+                // The leg came by every slot that is not inside one of its matches.
+                if their_end <= self.slot {
+                    let count = leg.next.offset_from_unsigned(theirs);
+                    self.list.add(self.count).copy_from(theirs, count);
+                    (self.slot, self.count) = (self.slot.max(leg.slot), self.count + count);
+                    return;
+                } else if self.slot >= leg.end {
+                    return;
+                }
+                self.advance(leg.end, 1);
+            }
+        }
+    }
+
+    /// Lists up to `most` more of the matches that start before `end`, without legs.
+    ///
+    /// # Safety
+    ///
+    /// `end` is not after the stretch's end.
+    #[inline(always)]
+    pub unsafe fn advance(&mut self, end: usize, most: usize) {
+        let (Finder { simd, window, .. }, limit) = (self.finder, self.count.saturating_add(most));
+        let tail = tail_start(window);
+        if self.slot < end.min(tail) {
+            // SAFETY: the caller's promise, and the slots are before the tail.
+            outlined!(simd, unsafe { self.greedy::<false>(end.min(tail), limit) });
+        }
+        if (tail..end).contains(&self.slot) {
+            // SAFETY: the caller's promise.
+            outlined!(simd, unsafe { self.greedy::<true>(end, limit) });
+        }
+    }
+
+    /// Lists matches that start before `end`, until there are `limit` in all.
+    ///
+    /// # Safety
+    ///
+    /// `end` is not after the stretch's end, nor, unless `TAIL`, after the start of the tail.
+    #[inline(always)]
+    unsafe fn greedy<const TAIL: bool>(&mut self, end: usize, limit: usize) {
+        let Self { finder, mut slot, list, mut count, .. } = *self;
+        // Where a hash covers four bytes, keys of one hash that agree in three agree in all.
+        let least = Best::least(if TAIL { MIN_MATCH } else { STOCK_KEY });
+        while slot < end && count < limit {
+            // SAFETY: the slot is in the stretch.
+            slot = unsafe { finder.chains.next(slot) };
+            if slot >= end {
+                break;
+            }
+            // SAFETY: the slot is in the stretch, and has a candidate.
+            let best = unsafe {
+                finder.search::<TAIL>(slot, finder.chains.previous(slot as isize)).run(&mut 0)
+            };
+            if best.reaches(least) {
+                // SAFETY: the list has room for a match every four slots, and for the tail's.
+                unsafe { best.found_at(slot).store(list.add(count)) };
+                (slot, count) = (slot + best.len(), count + 1);
+            } else {
+                slot += 1;
+            }
+        }
+        (self.slot, self.count) = (slot, count);
     }
 }
