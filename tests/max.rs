@@ -112,7 +112,7 @@ fn exact_on_every_short_string_of_two_letters() {
 fn exact_on_every_kind_of_data() {
     let mut rng = data::rng(1);
     for kind in Kind::ALL {
-        for len in [40, 300, 1024, 1025, 14_000] {
+        for len in [40, 256, 257, 1025, 22_000] {
             assert_exact(&kind.generate(&mut rng, len), kind);
         }
     }
@@ -135,6 +135,37 @@ fn exact_where_most_offsets_match() {
             assert_exact(&src, ("a broken period", period, gap));
         }
     }
+}
+
+/// Hundreds of bytes agree at a hundred offsets, and repeats outgrow a tag.
+#[test]
+fn exact_on_records_that_nearly_all_repeat() {
+    let mut rng = data::rng(6);
+    for (width, odds, values) in [(42, 8, 63), (8, 2, 8), (8, 30, 255), (5, 60, 2), (64, 4, 2)] {
+        let mut src: Vec<u8> = (0..width).map(|_| rng.random()).collect();
+        src = src.repeat(20_000 / width);
+        for byte in src.iter_mut().step_by(width) {
+            *byte = if rng.random_ratio(1, odds) { rng.random_range(0..values) } else { 0 };
+        }
+        assert_exact(&src, (width, odds, values));
+    }
+}
+
+/// The pieces use more bytes than the sieve has bitmaps, and call for keys of several lengths. Some
+/// of the runs between them are so long that the chains and the bitmaps skip ahead.
+#[test]
+fn exact_where_the_letters_change_and_come_back() {
+    let mut rng = data::rng(7);
+    let mut src = Vec::new();
+    for piece in 0..60 {
+        let letters = [0, rng.random_range(1..50), rng.random_range(1..50)];
+        let odds = [3usize, 8, 20][piece / 4 % 3];
+        src.extend((0..900).map(|_| letters[2usize.saturating_sub(rng.random_range(0..odds))]));
+        if piece % 10 == 9 {
+            src.resize(src.len() + [4000, 4400, 40_000][piece / 10 % 3], 0);
+        }
+    }
+    assert_exact(&src, "pieces");
 }
 
 #[test]

@@ -4,18 +4,23 @@
 //! up. So the best stream is a shortest path, and every part of a match is a match too. All that
 //! the path needs is, for each byte, the longest match that ends with it.
 //!
-//! That match stays the same until a byte breaks it. Only there does the [`finder`] search, by a
-//! hash chain or, where the chain is long, by the [`sieve`]. The [`path`] grows in the same pass.
+//! That match stays the same until a byte breaks it. Only there does the [`finder`] start a
+//! [`search`], which walks the [`chains`] or, where they are long, goes [`deep`]. The [`path`]
+//! grows in the same pass.
 
+mod chains;
+mod deep;
 mod finder;
 mod path;
+mod search;
 mod sieve;
 mod workspace;
 
 use super::Job;
 use super::emit::{Emitter, Refused, Stage};
 use crate::format::{MAX_MATCH, MIN_MATCH};
-use crate::simd::{Kernel, Simd};
+use crate::hint::cold;
+use crate::simd::{Kernel, Simd, outlined};
 use core::mem::MaybeUninit;
 use core::ops::Range;
 use finder::Finder;
@@ -52,18 +57,20 @@ impl Kernel for Max<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let ((src, out, limits), Workspace { heads, links, bitmaps, steps }) =
-            (self.0.into_parts(), self.1);
+        let ((src, out, limits), Workspace { tables, deep, steps }) = (self.0.into_parts(), self.1);
         let mut stage = Stage::uninit();
         let mut emitter = Emitter::new(&mut stage, out);
         // SAFETY: the tables are the workspace's, as it made them.
-        let mut finder = unsafe { Finder::new(src, heads, links, bitmaps) };
+        let mut finder = unsafe { Finder::new(src, tables, deep) };
         let mut deadline = Some(limits.first_match_before);
         let (mut written, mut start) = (0, 0);
         while start < src.len() {
             let segment = start..src.len().min(start + SEGMENT);
-            let mut path = Path::new(steps, segment.clone()).ok_or(Refused)?;
-            explore(simd, &mut finder, &mut path, segment.clone(), &mut deadline)?;
+            let path = Path::new(steps, segment.clone()).ok_or(Refused)?;
+            // SAFETY: the segments are in order, and the path is this one's.
+            let path = outlined!(simd, unsafe {
+                explore(simd, &mut finder, path, segment.clone(), &mut deadline)
+            })?;
             for (at, found) in path.matches() {
                 if found.len > MAX_MATCH || !(written..=src.len()).contains(&at) {
                     return Err(Refused);
@@ -80,35 +87,47 @@ impl Kernel for Max<'_> {
 
 /// Takes the path to the end of `segment`. Until there has been a match, `deadline` holds the
 /// position before which the first must start.
+///
+/// # Safety
+///
+/// `path` is empty and for `segment`, which lies in the input after all that `finder` has searched.
 #[inline(always)]
-fn explore<S: Simd>(
+unsafe fn explore<'a, S: Simd>(
     simd: S,
     finder: &mut Finder<'_>,
-    path: &mut Path<'_>,
+    mut path: Path<'a>,
     segment: Range<usize>,
     deadline: &mut Option<usize>,
-) -> Result<(), Refused> {
-    // No repeat that covers the byte at `path.end()` starts before `earliest`.
-    let mut earliest = segment.start;
-    while path.end() < segment.end {
-        let at = path.end();
-        if deadline.is_some_and(|deadline| earliest >= deadline) {
-            return Err(Refused);
-        }
-        // SAFETY: each turn moves the path's end on, and `earliest` is never past it.
-        match unsafe { finder.find(simd, at, earliest..segment.end) } {
-            Some(repeat) => {
-                if let Some(deadline) = deadline.take() {
-                    path.begin(repeat, deadline);
-                }
-                path.follow(repeat);
-                earliest = repeat.start;
-            }
-            None => {
-                path.literal();
-                earliest = earliest.max(path.end().saturating_sub(MIN_MATCH - 1));
-            }
-        }
+) -> Result<Path<'a>, Refused> {
+    // The bytes that are still to be searched. No repeat that covers one starts before `earliest`.
+    let (mut earliest, mut bytes) = (segment.start, segment.start + MIN_MATCH - 1..segment.end);
+    if let Some(deadline) = *deadline {
+        bytes.end = bytes.end.min(deadline.saturating_add(MIN_MATCH - 1));
     }
-    Ok(())
+    // No tag may start here, because it would be the stream's first, and too late.
+    let mut barred = 0..0;
+    // SAFETY: `bytes` starts where the last repeat ended, a match or more after `earliest`.
+    while let Some(mut repeat) = unsafe { finder.next(simd, bytes.clone(), earliest..segment.end) }
+    {
+        (earliest, bytes) = (repeat.start, repeat.end..segment.end);
+        if let Some(deadline) = deadline.take() {
+            // The best path to any position past this match's first three bytes has a tag.
+            barred = deadline..repeat.start + MIN_MATCH;
+        }
+        if barred.contains(&repeat.start) {
+            cold();
+            repeat.start = barred.end;
+            if repeat.end < repeat.start + MIN_MATCH {
+                continue;
+            }
+        }
+        // SAFETY: the repeat is in the segment, and ends after the one before.
+        unsafe { path.follow(repeat) };
+    }
+    if bytes.end < segment.end {
+        return Err(Refused);
+    }
+    // SAFETY: the path is this segment's.
+    unsafe { path.literals(segment.end) };
+    Ok(path)
 }

@@ -1,235 +1,215 @@
 //! Tries every offset at once, at a cost that does not depend on how many of them match.
 //!
-//! The offsets that are still in the running are a set of 4096 bits. Each byte of the match rules
-//! out those at which the window does not hold that byte, by one pass over that byte's [`Bitmap`].
+//! The offsets that may still beat the best are a set of 4096 bits. One pass over a byte's
+//! [`Bitmap`] rules out those that do not agree at that byte. A pass is wasted on a byte at which
+//! they all agree, so the sieve measures one of the offsets, and takes the bytes at which that one
+//! fails. No byte is taken twice, so a tag's length bounds the work.
 
-use crate::encode::compare::equal_mask_64;
+use super::search::Search;
+use crate::encode::compare::match_len_backwards;
 use crate::format::{MAX_MATCH, MAX_OFFSET};
 use crate::simd::{BLOCK, Simd};
 use core::mem::MaybeUninit;
 
-const MASK_BITS: usize = u64::BITS as usize;
 const WINDOW: usize = MAX_OFFSET + 1;
-const SET_WORDS: usize = WINDOW / MASK_BITS;
-/// A bitmap's bits are numbered from this far before the input, which is as far as a search looks.
-const LEAD: usize = WINDOW + MAX_MATCH.next_multiple_of(MASK_BITS);
-/// One search needs a window, and a tag on each side. The rest lets later searches extend the
-/// bitmap and not start it again.
-const BITMAP_WORDS: usize = 2 * SET_WORDS;
+/// The window is cut into eight rows of this many positions, one for each bit of a byte.
+const ROW: usize = WINDOW / 8;
+const SET_WORDS: usize = ROW / 8;
+/// A bitmap keeps its latest positions: a row before any byte of a match, and a block after.
+const RING: usize = (ROW + MAX_MATCH + BLOCK).next_power_of_two();
 /// Chains are long only where there are few distinct bytes, so few bitmaps are kept.
-const BITMAPS: usize = 32;
-/// This many offsets are cheaper to measure one by one.
+const BITMAPS: usize = 16;
+/// The offsets in this many words of a set are cheaper to measure one by one.
 const FEW: usize = 8;
+/// The most bytes that one measured offset adds to the first at which it fails.
+const MORE_BYTES: usize = 5;
 
-/// Bit `i` stands for the offset `WINDOW - i`.
+/// Bit `row` of byte `i` stands for the offset `(row + 1) * ROW - i`.
 #[repr(align(32))]
 struct Set([u64; SET_WORDS]);
 
-/// The offsets that are still in the running, and room for the next such set.
-struct Sets<'a> {
-    left: &'a mut Set,
-    spare: &'a mut Set,
+impl Set {
+    /// Every offset that a tag can hold.
+    #[inline(always)]
+    fn full() -> Self {
+        let mut set = Self([u64::MAX; SET_WORDS]);
+        set.0[0] ^= 1 << 7;
+        set
+    }
+
+    /// The compiler turns this loop into vectors, and that of [`Self::occupied`] too.
+    #[inline(always)]
+    fn intersect(&mut self, other: &[u8; ROW]) {
+        for (word, other) in self.0.iter_mut().zip(other.as_chunks().0) {
+            *word &= u64::from_le_bytes(*other);
+        }
+    }
+
+    /// A mask of the words that are not empty.
+    #[inline(always)]
+    fn occupied(&self) -> u64 {
+        let mut occupied = 0;
+        for (index, &word) in self.0.iter().enumerate() {
+            occupied |= u64::from(word != 0) << index;
+        }
+        occupied
+    }
+
+    /// Takes an offset out, and keeps `occupied` true.
+    #[inline(always)]
+    fn pop(&mut self, occupied: &mut u64) -> Option<usize> {
+        let index = occupied.trailing_zeros() as usize;
+        let word = self.0.get_mut(index)?;
+        let bit = word.trailing_zeros() as usize;
+        *word &= word.wrapping_sub(1);
+        *occupied ^= u64::from(*word == 0) << index;
+        Some((bit % 8 + 1) * ROW - (8 * index + bit / 8))
+    }
 }
 
-/// How many offsets agree in one more byte.
-enum Left {
-    None,
-    Few,
-    Many,
-}
-
-/// Where one byte occurs in a part of the input.
+/// Where one byte occurs. Bit `row` of a position's entry is set if it is `row * ROW` before that
+/// position. So the [`Set`] of offsets for any position is the row of entries before it, unshifted.
+#[repr(align(32))]
 struct Bitmap {
+    /// A ring, and then its first row again.
+    entries: [u8; RING + ROW],
+    /// The first position that has no entry yet. It is a multiple of a block.
+    end: usize,
     byte: u8,
-    /// The number of the first word, and how many are written.
-    first: usize,
-    len: usize,
-    words: [MaybeUninit<[u8; 8]>; BITMAP_WORDS],
+}
+
+impl Bitmap {
+    /// Makes the entries that a search at `at` can read.
+    #[inline(always)]
+    fn extend(&mut self, src: &[u8], at: usize) {
+        // After a gap, eight rows push the stale bits out of each entry.
+        let mut end = self.end.max(at.saturating_sub(WINDOW + MAX_MATCH) / BLOCK * BLOCK);
+        let (blocks, tail) = src.as_chunks::<BLOCK>();
+        while end < at {
+            match blocks.get(end / BLOCK) {
+                Some(block) => self.enter(end / BLOCK, block),
+                None => {
+                    let mut padded = [0; BLOCK];
+                    padded[..tail.len()].copy_from_slice(tail);
+                    self.enter(end / BLOCK, &padded);
+                }
+            }
+            end += BLOCK;
+        }
+        self.end = end;
+    }
+
+    /// Makes the entries of the input's block number `index`, from those a row before.
+    #[inline(always)]
+    fn enter(&mut self, index: usize, block: &[u8; BLOCK]) {
+        let (ring, row, byte) = (RING / BLOCK, ROW / BLOCK, self.byte);
+        let (blocks, place) = (self.entries.as_chunks_mut::<BLOCK>().0, index % ring);
+        let mut entries = blocks[(index + ring - row) % ring];
+        for (entry, &other) in entries.iter_mut().zip(block) {
+            *entry = (*entry << 1) + u8::from(other == byte);
+        }
+        blocks[place] = entries;
+        if place < row {
+            blocks[place + ring] = entries;
+        }
+    }
+
+    /// The offsets from `position` at which the byte occurs.
+    #[inline(always)]
+    fn offsets(&self, position: usize) -> &[u8; ROW] {
+        self.entries[(position + RING - ROW) % RING..].first_chunk().unwrap_or(&[0; ROW])
+    }
 }
 
 /// The sieve's working memory.
-pub(super) struct Bitmaps {
-    bitmaps: [Bitmap; BITMAPS],
+pub(super) struct Bitmaps([MaybeUninit<Bitmap>; BITMAPS]);
+
+pub(super) struct Sieve<'a> {
+    bitmaps: &'a mut Bitmaps,
     /// For each byte, its bitmap, unless another byte has taken that since.
     of_byte: [u8; 256],
-    /// The bitmap that was last handed out.
-    newest: u8,
+    /// How many times a bitmap has been handed out. They take turns.
+    handed_out: usize,
 }
-
-pub(super) struct Sieve<'a>(&'a mut Bitmaps);
 
 impl<'a> Sieve<'a> {
     #[inline(always)]
     pub fn new(bitmaps: &'a mut MaybeUninit<Bitmaps>) -> Self {
-        let raw = bitmaps.as_mut_ptr();
-        // SAFETY: these are all of the fields that need a value.
-        unsafe {
-            for index in 0..BITMAPS {
-                let bitmap = (&raw mut (*raw).bitmaps).cast::<Bitmap>().add(index);
-                (&raw mut (*bitmap).byte).write(0);
-                (&raw mut (*bitmap).first).write(0);
-                (&raw mut (*bitmap).len).write(0);
-            }
-            (&raw mut (*raw).of_byte).write([0; 256]);
-            (&raw mut (*raw).newest).write(0);
-            Self(bitmaps.assume_init_mut())
-        }
+        // SAFETY: `Bitmaps` holds nothing but `MaybeUninit`.
+        Self { bitmaps: unsafe { bitmaps.assume_init_mut() }, of_byte: [0; 256], handed_out: 0 }
     }
 
-    /// Finds a few offsets. If any agrees at `at`, they include one that agrees furthest back, up
-    /// to `limit` bytes, and of those furthest ahead. They may also include 0, or be greater than
-    /// `at`.
-    ///
-    /// `at` rises from call to call, and `limit` is at most `at + 1` and at most a tag's length.
+    /// Tries every offset that may beat the search's best, and returns `None` once there is none.
+    /// Searches come in the input's order.
     #[inline(always)]
-    pub fn best_offsets<S: Simd>(
-        &mut self,
-        simd: S,
-        src: &[u8],
-        at: usize,
-        limit: usize,
-    ) -> [usize; FEW] {
-        let mut sets = Sets { left: &mut Set([u64::MAX; _]), spare: &mut Set([0; _]) };
-        // This offset is beyond the format's. Those before the input's start go with the first
-        // byte.
-        sets.left.0[0] &= !1;
-        // First backwards from `at`, and then forwards to choose among those that tie.
-        let (mut position, mut step, mut bytes_left) = (at, -1, limit);
+    pub fn finish<S: Simd>(&mut self, simd: S, search: &mut Search<'_>) -> Option<()> {
+        let (src, at, mut set) = (search.src(), search.at(), Set::full());
+        self.narrow(&mut set, src, at, search.byte_to_beat()?);
+        self.narrow(&mut set, src, at, at);
         loop {
-            let outcome = match bytes_left {
-                0 => Left::None,
-                _ => self.narrow(simd, &mut sets, src, at, position),
-            };
-            match outcome {
-                Left::Many => {
-                    (position, bytes_left) = (position.wrapping_add_signed(step), bytes_left - 1)
+            let (mut occupied, mut offset) = (set.occupied(), 0);
+            let tries = if occupied.count_ones() as usize <= FEW { 2 * FEW } else { 1 };
+            for _ in 0..tries {
+                offset = set.pop(&mut occupied)?;
+                search.consider(simd, offset);
+            }
+            let to_beat = search.byte_to_beat()?;
+            for position in failures(simd, src, at, offset).take(1 + MORE_BYTES) {
+                if position < to_beat {
+                    break;
                 }
-                Left::None if step < 0 && position != at => {
-                    (position, step, bytes_left) = (at + 1, 1, MAX_MATCH)
-                }
-                Left::None | Left::Few => return first_offsets(sets.left),
+                self.narrow(&mut set, src, at, position);
             }
         }
     }
 
-    /// Keeps the offsets that agree at `position`, unless none does.
+    /// Keeps the offsets that agree at `position`, which is less than a tag before `at`.
     #[inline(always)]
-    fn narrow<S: Simd>(
-        &mut self,
-        simd: S,
-        sets: &mut Sets<'_>,
-        src: &[u8],
-        at: usize,
-        position: usize,
-    ) -> Left {
-        let Some(&byte) = src.get(position) else { return Left::None };
-        let first = position + LEAD - WINDOW;
-        let Some(bits) = self.bitmap(byte).window(simd, src, at / MASK_BITS, first / 8) else {
-            return Left::None;
-        };
-        let words = intersect(sets.left, bits, first % 8, sets.spare);
-        if words == 0 {
-            return Left::None;
+    fn narrow(&mut self, set: &mut Set, src: &[u8], at: usize, position: usize) {
+        if let Some(&byte) = src.get(position) {
+            let bitmap = self.bitmap(byte);
+            if bitmap.end < at {
+                bitmap.extend(src, at);
+            }
+            set.intersect(bitmap.offsets(position));
         }
-        core::mem::swap(&mut sets.left, &mut sets.spare);
-        if words <= FEW && count(sets.left) <= FEW { Left::Few } else { Left::Many }
     }
 
     /// The bitmap of `byte`. If it has none, it takes over the oldest.
     #[inline(always)]
     fn bitmap(&mut self, byte: u8) -> &mut Bitmap {
-        let Bitmaps { bitmaps, of_byte, newest } = &mut *self.0;
-        let index = &mut of_byte[usize::from(byte)];
-        if bitmaps[usize::from(*index) % BITMAPS].byte != byte {
-            *newest = newest.wrapping_add(1);
-            *index = *newest;
-            let bitmap = &mut bitmaps[usize::from(*index) % BITMAPS];
-            (bitmap.byte, bitmap.len) = (byte, 0);
-        }
-        &mut bitmaps[usize::from(*index) % BITMAPS]
-    }
-}
-
-impl Bitmap {
-    /// A window's worth of bits and a byte more, from byte `from` of the bitmap on. Words before
-    /// `oldest` may be dropped. `None` if `from` is not in that word, or within two tags after it.
-    #[inline(always)]
-    fn window<S: Simd>(
-        &mut self,
-        simd: S,
-        src: &[u8],
-        oldest: usize,
-        from: usize,
-    ) -> Option<&[u8; WINDOW / 8 + 1]> {
-        let end = from / 8 + SET_WORDS + 1;
-        if oldest >= self.first + self.len || end > self.first + BITMAP_WORDS {
-            (self.first, self.len) = (oldest, 0);
-        }
-        while self.first + self.len < end {
-            let word = occurrences(simd, src, (self.first + self.len) * MASK_BITS, self.byte);
-            self.words.get_mut(self.len)?.write(word.to_le_bytes());
-            self.len += 1;
-        }
-        // SAFETY: the first `len` words are written.
-        let bytes =
-            unsafe { core::slice::from_raw_parts(self.words.as_ptr().cast(), 8 * self.len) };
-        bytes.get(from.checked_sub(8 * self.first)?..)?.first_chunk()
-    }
-}
-
-/// The word of `byte`'s bitmap that starts at bit `first`.
-#[inline(always)]
-fn occurrences<S: Simd>(simd: S, src: &[u8], first: usize, byte: u8) -> u64 {
-    let bytes = first.checked_sub(LEAD).and_then(|at| src.get(at..)).unwrap_or_default();
-    let Some(bytes) = bytes.first_chunk::<MASK_BITS>() else {
-        return bytes.iter().rev().fold(0, |word, &other| word << 1 | u64::from(other == byte));
-    };
-    // SAFETY: both arrays are two blocks long.
-    unsafe { equal_mask_64(simd, bytes.as_ptr(), [byte; 2 * BLOCK].as_ptr()) }
-}
-
-/// Puts in `out` those of `set` that are in `bitmap` from bit `shift` on, and counts its words that
-/// are not empty. The compiler turns this loop into vectors.
-#[inline(always)]
-fn intersect(set: &Set, bitmap: &[u8; WINDOW / 8 + 1], shift: usize, out: &mut Set) -> usize {
-    let word_at = |at: usize| u64::from_le_bytes(*bitmap[at..].first_chunk().unwrap_or(&[0; 8]));
-    let mut words = 0;
-    for index in 0..SET_WORDS {
-        // The two reads overlap, and agree where they do.
-        let found = word_at(8 * index) >> shift | word_at(8 * index + 1) << (8 - shift);
-        out.0[index] = set.0[index] & found;
-        words += usize::from(out.0[index] != 0);
-    }
-    words
-}
-
-#[inline(always)]
-fn count(set: &Set) -> usize {
-    let mut count = 0;
-    for word in &set.0 {
-        count += word.count_ones() as usize;
-    }
-    count
-}
-
-/// The first few offsets of `set`, and then zeros.
-#[inline(always)]
-fn first_offsets(set: &Set) -> [usize; FEW] {
-    let mut occupied = 0u64;
-    for (index, &word) in set.0.iter().enumerate() {
-        occupied |= u64::from(word != 0) << index;
-    }
-    let (mut offsets, mut index, mut word) = ([0; FEW], 0, 0u64);
-    for offset in &mut offsets {
-        if word == 0 {
-            if occupied == 0 {
-                break;
+        let index = usize::from(self.of_byte[usize::from(byte)]) % BITMAPS;
+        // SAFETY: each bitmap that has been handed out is written.
+        unsafe {
+            if index < self.handed_out && self.bitmaps.0[index].assume_init_ref().byte == byte {
+                return self.bitmaps.0[index].assume_init_mut();
             }
-            index = occupied.trailing_zeros() as usize;
-            (word, occupied) = (set.0[index % SET_WORDS], occupied & (occupied - 1));
         }
-        *offset = WINDOW - index * MASK_BITS - word.trailing_zeros() as usize;
-        word &= word - 1;
+        let index = self.handed_out % BITMAPS;
+        (self.of_byte[usize::from(byte)], self.handed_out) = (index as u8, self.handed_out + 1);
+        self.bitmaps.0[index].write(Bitmap { entries: [0; _], end: 0, byte })
     }
-    offsets
+}
+
+/// The last position up to `at` that does not agree at `offset`, and those in the block before it,
+/// from the last to the first.
+#[inline(always)]
+fn failures<S: Simd>(simd: S, src: &[u8], at: usize, offset: usize) -> impl Iterator<Item = usize> {
+    let (mut end, mut mask) = (at + 1, 0u32);
+    if offset <= at && at < src.len() {
+        // SAFETY: checked just above, and the blocks end no later than `at`.
+        unsafe {
+            end -= match_len_backwards(simd, src, end, offset);
+            mask = 1 << (BLOCK - 1);
+            if end >= offset + BLOCK {
+                let block = src.as_ptr().add(end - BLOCK);
+                mask = !simd.equal_mask(block, block.sub(offset));
+            }
+        }
+    }
+    core::iter::from_fn(move || {
+        let bit = mask.checked_ilog2()?;
+        mask ^= 1 << bit;
+        (end + bit as usize).checked_sub(BLOCK)
+    })
 }
