@@ -52,11 +52,12 @@ impl Kernel for Balanced<'_> {
                 let stretch = links.stretch();
                 (stretch, greedy::parse(simd, search, &stretch, done - stretch.base, found, spare))
             };
-            // Three-byte matches alone, as in a run of integers, would not get PostgreSQL past
-            // `first_success_by`, and save too little to be worth reading on for.
-            has_long_match = has_long_match || matches.iter().any(|found| found.len() > MIN_MATCH);
+            // Three-byte matches alone, as in a run of integers, save too little to be worth reading
+            // on for, unless PostgreSQL finds a longer one by `first_success_by`.
+            has_long_match = has_long_match
+                || matches.iter().any(|found| found.end() - found.earliest() > MIN_MATCH);
             if !has_long_match && (limits.first_match_before..src.len()).contains(&links.end()) {
-                return Err(Stop::Refused);
+                return Err(Stop::HandOver);
             }
 
             let grown = grow(from.saturating_sub(stretch.base), matches, spare);
