@@ -42,12 +42,16 @@
 #define PGLZX_LEVEL_STOCK 0
 
 /**
- * About LZ4's speed and size. Gives up early on input that does not compress.
+ * About LZ4's speed and size: 5 to 15% larger than stock on most pages and documents, and up to
+ * three times as large on data of few distinct values. Gives up early on input that does not
+ * compress.
  */
 #define PGLZX_LEVEL_FAST 1
 
 /**
- * No larger than stock over a data set, though a single value can be, and much faster.
+ * Within 3% of stock over a set of like values, and smaller on most pages and documents. About one
+ * value in a hundred is over that, by up to a fifth. Much faster, except on data of few distinct
+ * values.
  */
 #define PGLZX_LEVEL_BALANCED 2
 

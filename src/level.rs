@@ -15,9 +15,13 @@ use core::{fmt, str::FromStr};
 pub enum Level {
     /// The very bytes and refusals of PostgreSQL's compressor on this platform.
     Stock = 0,
-    /// About LZ4's speed and size. Gives up early on input that does not compress.
+    /// About LZ4's speed and size: 5 to 15% larger than `Stock` on most pages and documents, and up
+    /// to three times as large on data of few distinct values. Gives up early on input that does
+    /// not compress.
     Fast = 1,
-    /// No larger than `Stock` over a data set, though a single value can be, and much faster.
+    /// Within 3% of `Stock` over a set of like values, and smaller on most pages and documents.
+    /// About one value in a hundred is over that, by up to a fifth. Much faster, except on data of
+    /// few distinct values.
     #[default]
     Balanced = 2,
     /// The smallest stream that the format allows. The only level that needs working memory.

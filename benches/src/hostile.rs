@@ -1,5 +1,6 @@
 //! Inputs on which a match finder or a decoder could fall off a cliff.
 
+use pglzx_testkit::data::shapes::{SHAPES, Shape};
 use pglzx_testkit::data::{self, Kind};
 use rand::{Rng, rngs::SmallRng, seq::IndexedRandom};
 
@@ -14,7 +15,8 @@ pub struct Family {
     pub members: Vec<(String, Generator)>,
 }
 
-/// Runs, every period from 2 to 300, small alphabets, sorted integers and colliding keys.
+/// Runs, every period from 2 to 300, small alphabets, sorted integers, shapes of ordinary data and
+/// colliding keys.
 pub fn families() -> Vec<Family> {
     let one = |name, generator: Generator| Family { name, members: vec![("".into(), generator)] };
     let kind = |name, kind: Kind| one(name, Box::new(move |rng, len| kind.generate(rng, len)));
@@ -24,6 +26,9 @@ pub fn families() -> Vec<Family> {
     let integers = |(width, gap): (usize, u64)| -> (String, Generator) {
         let name = format!("u{} gap {gap}", 8 * width);
         (name, Box::new(move |rng, len| data::sorted_integers(rng, width, gap, len)))
+    };
+    let shape = |&shape: &Shape| -> (String, Generator) {
+        (shape.name.into(), Box::new(move |rng, len| shape.generate(rng, len)))
     };
     let colliding = |name, key: usize| {
         let words = colliding_words(key);
@@ -40,6 +45,7 @@ pub fn families() -> Vec<Family> {
             name: "sorted integers",
             members: [(4, 1), (4, 100), (8, 1), (8, 100)].map(integers).into(),
         },
+        Family { name: "shapes of ordinary data", members: SHAPES.iter().map(shape).collect() },
         kind("collisions in stock's hash", Kind::Colliding),
         colliding("collisions in fast's hash", 4),
         colliding("collisions in balanced's hash", 3),

@@ -91,7 +91,8 @@ impl Found {
 /// How many bits fewer the matches of a stretch take than their bytes would as literals.
 #[inline(always)]
 pub(super) fn saved_bits(matches: &[Found]) -> usize {
-    // In 16 bits, so that the compiler puts many in a vector. A stretch has fewer bits than that.
+    // In 16 bits, so that the compiler puts many in a vector. The sum is at most 9 bits for each
+    // byte of a stretch and of one more match, which fits.
     let saved = |found: &Found| {
         let len = found.end - found.at;
         LITERAL_BITS as u16 * len - tag_bits(len.into()) as u16

@@ -7,9 +7,13 @@ use core::ffi::{c_char, c_int, c_void};
 
 /// The very bytes and refusals of PostgreSQL's compressor on this platform.
 pub const PGLZX_LEVEL_STOCK: c_int = 0;
-/// About LZ4's speed and size. Gives up early on input that does not compress.
+/// About LZ4's speed and size: 5 to 15% larger than stock on most pages and documents, and up to
+/// three times as large on data of few distinct values. Gives up early on input that does not
+/// compress.
 pub const PGLZX_LEVEL_FAST: c_int = 1;
-/// No larger than stock over a data set, though a single value can be, and much faster.
+/// Within 3% of stock over a set of like values, and smaller on most pages and documents. About one
+/// value in a hundred is over that, by up to a fifth. Much faster, except on data of few distinct
+/// values.
 pub const PGLZX_LEVEL_BALANCED: c_int = 2;
 /// The smallest stream that the format allows. The only level that needs working memory.
 pub const PGLZX_LEVEL_MAX: c_int = 3;

@@ -48,8 +48,8 @@ pub(crate) const fn as_char<const SIGNED: bool>(byte: u8) -> i16 {
 
 /// A set of vector instructions. Holding a value proves that the CPU has them.
 pub(crate) trait Simd: Copy {
-    /// Whether [`Self::read_tags`] and [`Self::pick`] are worth calling, which takes a byte shuffle.
-    /// A caller may choose its method by this, but never its result.
+    /// Whether [`Self::read_tags`] and [`Self::pick`] are worth calling, which takes a byte
+    /// shuffle. A caller may choose its method by this, but never its result.
     const SHUFFLES: bool = true;
 
     /// Calls `body` out of line, with these instructions enabled. [`outlined`](super::outlined) is

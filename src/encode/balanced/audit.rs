@@ -198,7 +198,8 @@ impl<S: Simd> Parsed<'_, S> {
             if !(oldest..last).contains(&candidate) {
                 return true;
             }
-            // SAFETY: `first` is before the tail. By `oldest`, the offset is at most that slot.
+            // SAFETY: `first` is before the tail. `candidate >= oldest` keeps the second block in
+            // the window.
             if unsafe { simd.common_prefix(window.add(first), window.add(first + candidate - key)) }
                 >= len
             {

@@ -52,8 +52,8 @@ impl Kernel for Balanced<'_> {
                 let stretch = links.stretch();
                 (stretch, greedy::parse(simd, search, &stretch, done - stretch.base, found, spare))
             };
-            // Three-byte matches alone, as in a run of integers, save too little to be worth reading
-            // on for, unless PostgreSQL finds a longer one by `first_success_by`.
+            // Three-byte matches alone, as in a run of integers, save too little to be worth
+            // reading on for, unless PostgreSQL finds a longer one by `first_success_by`.
             has_long_match = has_long_match
                 || matches.iter().any(|found| found.end() - found.earliest() > MIN_MATCH);
             if !has_long_match && (limits.first_match_before..src.len()).contains(&links.end()) {

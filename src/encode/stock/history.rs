@@ -185,10 +185,11 @@ impl<'a, const SIGNED: bool> History<'a, SIGNED> {
     /// `slots` are linked.
     #[inline(always)]
     unsafe fn flag<S: Simd>(&mut self, simd: S, slots: Range<usize>) {
-        let (links, start) = (self.heads_and_links().1, slots.start / LANES);
+        let (tables, start) = (self.tables.as_mut_ptr(), slots.start / LANES);
         // SAFETY: the slots' vectors are written, and `flags` has room after their bits.
         unsafe {
-            let flags = (&raw mut (*self.tables.as_mut_ptr()).flags).cast::<[u8; 2]>();
+            let links = (&raw const (*tables).links).cast::<i16>();
+            let flags = (&raw mut (*tables).flags).cast::<[u8; 2]>();
             let end = slots.end.div_ceil(LANES);
             for vector in start..end {
                 let first = vector * LANES;

@@ -63,8 +63,12 @@ pub(super) struct Search<'a, S, const TAIL: bool> {
 
 impl<S: Simd> Search<'_, S, false> {
     /// Whether the next candidate is the last, and has another key.
+    ///
+    /// # Safety
+    ///
+    /// No step has returned a result, so that the candidate is in reach.
     #[inline(always)]
-    pub fn is_lone_collision(&self) -> bool {
+    pub unsafe fn is_lone_collision(&self) -> bool {
         let Finder { chains, window, .. } = self.finder;
         // SAFETY: both slots are before the tail.
         let key = |slot| unsafe { *window.as_ptr().offset(slot).cast::<[u8; STOCK_KEY]>() };
