@@ -88,7 +88,7 @@ pub(super) struct Cursor {
 /// and the match means nothing.
 #[derive(Clone, Copy)]
 pub(super) struct Sequence {
-    /// [`OVERSHOOT`] initialised bytes follow the literals, or the batch if that ends first.
+    /// The literals, clipped to the batch, are followed by [`OVERSHOOT`] initialised bytes.
     pub literals: *const u8,
     pub run: usize,
     /// Not checked yet.
@@ -162,7 +162,7 @@ impl Batch<'_> {
         unsafe { core::slice::from_raw_parts(self.scratch.tags.as_ptr().cast(), self.filled.tags) }
     }
 
-    /// How many tags are long. The end of a damaged stream can make it a few too many.
+    /// How many tags are long. It may count one that the end of the stream cuts short.
     #[inline(always)]
     pub fn long_tags(&self) -> usize {
         self.filled.long_tags
@@ -287,7 +287,7 @@ impl Scratch {
     ///
     /// # Safety
     ///
-    /// `rest` has 1 to [`BLOCK`] bytes, and at most [`BATCH_BYTES`] and a block are filled.
+    /// `rest` has 1 to [`BLOCK`] bytes, and at most `BATCH_BYTES + BLOCK` are filled.
     #[inline(always)]
     unsafe fn parse_last<S: Simd>(&mut self, simd: S, rest: &[u8], filled: &mut Filled) -> End {
         let mut padded = [0; BLOCK + GROUP_READ];
@@ -323,7 +323,7 @@ impl Scratch {
     /// # Safety
     ///
     /// [`GROUP_READ`] bytes are readable at each position before `stop`, and
-    /// `filled.bytes + stop` is at most [`BATCH_BYTES`] and two blocks.
+    /// `filled.bytes + stop` is at most `BATCH_BYTES + 2 * BLOCK`.
     #[inline(always)]
     unsafe fn parse_groups<S: Simd>(
         &mut self,

@@ -158,7 +158,7 @@ const LAG: usize = 384;
 ///
 /// # Safety
 ///
-/// As for [`exact_match`], and `len` is at least [`LAG`], a block and [`OVERSHOOT`].
+/// As for [`exact_match`], and `len` is at least `LAG + BLOCK + OVERSHOOT`.
 #[inline(always)]
 unsafe fn long_match<S: Simd>(simd: S, to: *mut u8, offset: usize, len: usize) {
     let distance = LAG.next_multiple_of(offset.max(1));

@@ -1,7 +1,7 @@
 //! The decoder's second pass, which copies a batch to the caller's buffer.
 //!
-//! A loop that suits the data copies most sequences, with stores that overshoot. The exact steps
-//! take what is left at the end of the batch or of the buffer, and matches that go on over several
+//! A loop that suits the data copies most sequences, with stores that overshoot. The `tail` module
+//! finishes the buffer. The exact steps take what those leave, and matches that go on over several
 //! tags. They alone reject an offset.
 
 use super::batch::{Batch, Cursor, Part};

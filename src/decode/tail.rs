@@ -26,7 +26,9 @@ pub(super) fn applies(copying: &Copying) -> bool {
 #[inline(always)]
 pub(super) unsafe fn copy<S: Simd>(simd: S, copying: &mut Copying) {
     let Copying { part, mut cursor, start, capacity, mut pos } = *copying;
-    // It holds the output from `first` on. A match that starts earlier ends in decoded bytes.
+    // `mirror + p` is output byte `p` in `spare`, from `first` on, with `OVERSHOOT` to spare.
+    // `mirror` itself can be out of bounds. No match here exceeds `MARGIN`, so one whose source is
+    // before `first` finds all of it in the buffer.
     let mut spare = MaybeUninit::<[u8; 2 * MARGIN + OVERSHOOT]>::uninit();
     let first = pos - MARGIN;
     let mirror = spare.as_mut_ptr().cast::<u8>().wrapping_sub(first);

@@ -162,36 +162,44 @@ impl<'a> Emitter<'a> {
     ) -> Result<(), Refused> {
         // SAFETY: the caller's promise.
         let window = unsafe { src.get_unchecked(base..) };
+        let tail = tail_start(window);
+        let in_tail = matches.iter().rev().take_while(|found| found.at() >= tail).count();
         while let Some((found, rest)) = matches.split_first() {
-            let (emitter, end) = (&mut *self, found.end());
+            let short_run = from.checked_sub(base).filter(|slot| found.at() - slot <= BLOCK);
+            if let Some(slot) = short_run
+                && matches.len() > in_tail
+            {
+                let (emitter, early) =
+                    (&mut *self, matches.get(..matches.len() - in_tail).unwrap_or_default());
+                // SAFETY: the caller's promise, and these matches start before the tail.
+                let (slot, count) =
+                    outlined!(simd, move unsafe { emitter.short_sequences(window, slot, early) });
+                (*from, matches) = (base + slot, matches.get(count..).unwrap_or_default());
+                self.make_room()?;
+                continue;
+            }
             // SAFETY: the caller's promise.
-            unsafe { emitter.sequence(src, *from, base + found.at(), found.to_match())? };
-            // SAFETY: as above.
-            let (slot, left) =
-                outlined!(simd, move unsafe { emitter.short_sequences(window, end, rest) });
-            (*from, matches) = (base + slot, left);
-            self.make_room()?;
+            unsafe { self.sequence(src, *from, base + found.at(), found.to_match())? };
+            (*from, matches) = (base + found.end(), rest);
         }
         Ok(())
     }
 
-    /// [`Self::sequences`] in a loop with no call in it, up to the input's tail, a full stage or
-    /// over a block of literals. Returns the first slot that is not written, and the matches that
-    /// are left.
+    /// [`Self::sequences`] in a loop with no call in it, up to a full stage or over a block of
+    /// literals. Returns the first slot that is not written, and how many matches are.
     ///
     /// # Safety
     ///
-    /// As for [`Self::sequences`], with `window` for `src` and a `base` of 0.
+    /// As for [`Self::sequences`], with `window` for `src` and a `base` of 0. No match starts in
+    /// the input's tail.
     #[inline(always)]
-    unsafe fn short_sequences<'m>(
+    unsafe fn short_sequences(
         &mut self,
         window: &[u8],
         mut from: usize,
-        matches: &'m [Found],
-    ) -> (usize, &'m [Found]) {
-        let tail = tail_start(window);
-        let in_tail = matches.iter().rev().take_while(|found| found.at() >= tail).count();
-        let mut left = matches.get(..matches.len() - in_tail).unwrap_or_default().iter();
+        matches: &[Found],
+    ) -> (usize, usize) {
+        let mut left = matches.iter();
         let stage = self.stage.bytes.as_mut_ptr().cast::<u8>();
         let first_kind = self.stage.kinds.as_mut_ptr().cast::<u8>();
         let (mut bytes, mut kind) = (self.bytes, first_kind.wrapping_add(self.items));
@@ -213,7 +221,7 @@ impl<'a> Emitter<'a> {
             left.next();
         }
         (self.bytes, self.items) = (bytes, kind.addr() - first_kind.addr());
-        (from, matches.get(matches.len() - in_tail - left.len()..).unwrap_or_default())
+        (from, matches.len() - left.len())
     }
 
     /// Writes the literals `src[from..at]`, and then a match.

@@ -1,15 +1,16 @@
 //! Level `fast`: the greedy parse with one candidate, the last position with the same four bytes.
 //!
-//! Between stretches it looks for a way to avoid hashing: it skips ahead where nothing matches, and
-//! follows a [stride](super::stride) where the input is rows of one width.
+//! Between stretches it looks for a way to avoid hashing: it skips ahead where nothing matches,
+//! runs on where everything does, and follows a [stride](super::stride) where the input is rows of
+//! one width.
 
 use super::compare::match_len;
-use super::emit::{Emitter, Refused, Stage};
+use super::emit::{Emitter, Match, Refused, Stage};
 use super::found::{Found, List};
 use super::greedy;
 use super::stretch::{MAX_STRETCH, Stretch};
 use super::{Job, Stop, links, stride};
-use crate::format::MIN_MATCH;
+use crate::format::{MAX_MATCH, MIN_MATCH};
 use crate::hint::cold;
 use crate::simd::{BLOCK, Kernel, Simd};
 use core::mem::MaybeUninit;
@@ -83,6 +84,10 @@ impl<S: Simd> Parser<'_, S> {
                 emitter.sequences(simd, src, stretch.base, from, matches)?;
                 matches
             };
+            if let Some(last) = matches.last().filter(|last| last.len() == MAX_MATCH) {
+                // SAFETY: that match ends at `from`.
+                unsafe { run_on(simd, emitter, src, from, last.offset())? };
+            }
             let parsed = links.end().max(*from) - done;
             done += parsed;
 
@@ -126,6 +131,29 @@ impl<S: Simd> Parser<'_, S> {
         let saving = if len < SHORT_INPUT { from / 5 } else { from / 10 };
         from >= len / 2 && self.emitter.len_after(0) + saving <= from
     }
+}
+
+/// Writes all that repeats at `offset` from `from` on, and moves that on. None of it is hashed.
+///
+/// # Safety
+///
+/// `offset` fits a tag, and `offset <= *from <= src.len()`.
+#[inline(always)]
+unsafe fn run_on<S: Simd>(
+    simd: S,
+    emitter: &mut Emitter<'_>,
+    src: &[u8],
+    from: &mut usize,
+    offset: usize,
+) -> Result<(), Refused> {
+    // SAFETY: the caller's promise, which each match keeps true.
+    unsafe {
+        while let len @ MIN_MATCH.. = match_len(simd, src, *from, offset) {
+            emitter.sequence(src, *from, *from, Match { offset, len })?;
+            *from += len;
+        }
+    }
+    Ok(())
 }
 
 /// The match with a slot's one candidate.

@@ -7,6 +7,7 @@
 
 use super::found::{Found, List};
 use super::stretch::Stretch;
+use crate::format::MAX_MATCH;
 use crate::hint::cold;
 use crate::simd::{Simd, outlined};
 
@@ -52,12 +53,18 @@ pub(super) unsafe fn parse<'m, S: Simd>(
     let first: *mut Found = joined.as_mut_ptr().cast();
     // SAFETY: the caller's promise.
     let mut whole = Leg { slot: unsafe { stretch.next(from) }, end, first, next: first };
-    let legs;
+    // Parses that start at different places in a long repeat never meet, so that is passed first.
+    // SAFETY: `whole` is a greedy parse within the stretch, and its last match has been written.
+    while unsafe {
+        walker.advance::<false>(&mut whole, end)
+            && whole.next > first
+            && (*whole.next.sub(1)).len() == MAX_MATCH
+    } {}
+    let (from, legs) = (whole.slot, &mut None);
     let legs: &[Leg] = if from + MIN_SPAN <= end {
         let spare = &mut *spare;
         // SAFETY: the slots are in the stretch, before the tail.
-        legs = outlined!(simd, move unsafe { walker.take_turns(from, end, spare) });
-        &legs
+        legs.insert(outlined!(simd, move unsafe { walker.take_turns(from, end, spare) }))
     } else {
         &[]
     };

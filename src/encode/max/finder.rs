@@ -44,7 +44,7 @@ impl<'a> Finder<'a> {
     }
 
     /// Finds the first of `bytes` that a match ends with, and returns the repeat within `bounds`
-    /// that covers it and starts earliest, or a whole tag before.
+    /// that covers it and reaches furthest back from it, up to a tag's length.
     ///
     /// # Safety
     ///

@@ -8,9 +8,10 @@
 //! as literals where the tag took 17, and then the next position has the tag itself. So there are
 //! five ways to reach a position: a literal, and two starts for each kind of tag.
 //!
-//! Few positions need all five. One long tag from a repeat's start is cheaper than any two items,
-//! so while it reaches, only an item that starts before the repeat's new bytes can beat it. Those
-//! bytes then do not depend on each other, and are covered [`LANES`] at a time.
+//! Few positions need all five. One long tag from a repeat's start is cheaper than any two items
+//! over 18 bytes or more, so while it reaches, only an item that starts before the repeat's new
+//! bytes can beat it. Those bytes then do not depend on each other, and are covered [`LANES`] at a
+//! time.
 
 use super::Repeat;
 use crate::encode::emit::Match;
@@ -118,7 +119,8 @@ impl<'a> Path<'a> {
     ///
     /// # Safety
     ///
-    /// `repeat` lies in the segment, is at least a match long, and ends after the path.
+    /// `repeat` lies in the segment, is at least a match long, and has an offset that fits a tag.
+    /// It starts less than a tag before the path's end, and ends after it.
     #[inline(always)]
     pub unsafe fn follow(&mut self, repeat: Repeat) {
         let Repeat { start, end, offset } = repeat;

@@ -139,7 +139,7 @@ impl<'a> Sieve<'a> {
         Self { bitmaps: unsafe { bitmaps.assume_init_mut() }, of_byte: [0; 256], handed_out: 0 }
     }
 
-    /// Tries every offset that may beat the search's best, and returns `None` once there is none.
+    /// Tries every offset that may beat the search's best. The `Option` is only for `?`.
     /// Searches come in the input's order.
     #[inline(always)]
     pub fn finish<S: Simd>(&mut self, simd: S, search: &mut Search<'_>) -> Option<()> {

@@ -163,7 +163,8 @@ impl Simd for Avx2 {
     #[inline(always)]
     fn read_tags(self, items: &[u8; BLOCK], starts: i16x8) -> [Tag; GROUP_ITEMS] {
         // Each tag becomes four bytes: its second and first for the offset, and its third and first
-        // for the length. A shuffle reaches 16 bytes, so the last four tags count from byte 8.
+        // for the length. The last four tags are read from byte 8 on, and a shuffle takes indices
+        // modulo 16.
         const ORDER: [[u8; 4]; 8] = {
             let (low, high) = ([1, 0, 2, 0], [9, 8, 10, 8]);
             [low, low, low, low, high, high, high, high]
