@@ -95,5 +95,5 @@ fn every_cpu_writes_the_same_bytes_for_stored_inputs() {
             .into_iter()
             .chain([pglzx::delta::encode(&src[..6000], &target).unwrap()])
     });
-    assert_eq!(digest(outputs), 16_102_340_388_066_369_449, "see \"Digests\" in docs/testing.md");
+    assert_eq!(digest(outputs), 1_760_419_038_545_034_574, "see \"Digests\" in docs/testing.md");
 }

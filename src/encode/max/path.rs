@@ -175,8 +175,8 @@ impl<'a> Path<'a> {
     ///
     /// # Safety
     ///
-    /// As for [`Self::follow`]. The steps before `at` are written, and no tag from the repeat's
-    /// start reaches it.
+    /// As for [`Self::follow`]. If `at <= end`, the steps before `at` are written, and no tag from
+    /// the repeat's start reaches it.
     #[inline(always)]
     unsafe fn follow_more_tags(&mut self, Repeat { end, offset, .. }: Repeat, mut at: usize) {
         while at <= end {

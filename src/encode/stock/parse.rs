@@ -141,7 +141,9 @@ impl<'a, S: Simd> Parse<'a, S> {
             }
             // SAFETY: the slot is in the stretch, and has a candidate.
             let best = unsafe {
-                finder.search::<TAIL>(slot, finder.chains.previous(slot as isize)).run(&mut 0)
+                let search = finder.search::<TAIL>(slot, finder.chains.previous(slot as isize));
+                // Short input has short chains, and the few searches between legs matter little.
+                if TAIL { search.run(&mut 0) } else { search.walk() }
             };
             if best.reaches(least) {
                 // SAFETY: the list has room for a match every four slots, and for the tail's.

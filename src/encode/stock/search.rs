@@ -104,10 +104,21 @@ impl<S: Simd, const TAIL: bool> Search<'_, S, TAIL> {
                 *credit += REWARD * isize::from(self.slot - self.candidate < LONG_WALK);
                 return best;
             }
-            loop {
-                if let Some(best) = self.step() {
-                    return best;
-                }
+            self.walk()
+        }
+    }
+
+    /// The rest of the search, with no shortcut.
+    ///
+    /// # Safety
+    ///
+    /// No step has returned a result.
+    #[inline(always)]
+    pub unsafe fn walk(mut self) -> Best {
+        loop {
+            // SAFETY: the caller's promise, and the first result ends the loop.
+            if let Some(best) = unsafe { self.step() } {
+                return best;
             }
         }
     }
