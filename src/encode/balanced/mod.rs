@@ -7,6 +7,7 @@
 
 mod audit;
 mod grow;
+mod sample;
 mod search;
 
 use super::emit::{Emitter, Stage};
@@ -17,9 +18,10 @@ use super::stretch::MAX_STRETCH;
 use super::{Job, Stop};
 use crate::format::MIN_MATCH;
 use crate::simd::{Kernel, Simd, outlined};
-use audit::{Audit, Parsed, Schedule};
+use audit::Audit;
 use core::mem::MaybeUninit;
 use grow::grow;
+use sample::{Parsed, Schedule};
 use search::Search;
 
 /// The first stretch is short, since the default strategy refuses input with no match in it.
