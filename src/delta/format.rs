@@ -5,6 +5,9 @@
 
 /// The longest base and the longest target: 65,535 bytes.
 pub const MAX_LEN: usize = u16::MAX as usize;
+/// The limit of an encoder or a decoder that is set to `large`: 65,536 bytes, a page of 64 KiB.
+/// A splice cannot hold this length, so such a page's delta is always a script.
+pub const MAX_LARGE_LEN: usize = MAX_LEN + 1;
 
 /// Opens a script whose base is as long as its target.
 pub(super) const TAG_SCRIPT: u8 = 0x10;

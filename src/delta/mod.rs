@@ -46,4 +46,4 @@ pub use {decode::decode, encode::encode};
 pub use decode::{Decoder, decode_into, target_len};
 pub use encode::{Encoder, encode_into};
 pub use error::{DecodeError, EncodeError};
-pub use format::MAX_LEN;
+pub use format::{MAX_LARGE_LEN, MAX_LEN};
