@@ -1,4 +1,4 @@
-# Builds, checks and installs the C library. docs/c-library.md lists the targets and variables.
+# Builds, checks and installs the C library. docs/linking.md lists the targets and variables.
 
 PREFIX ?= /usr/local
 LIBDIR ?= lib
