@@ -2,14 +2,16 @@
 
 use super::checksum::checksum;
 use super::compare::{Comparison, common_prefix, common_suffix};
+use super::edit::{Edit, SCRIPT_OVERHEAD};
 use super::format::{CHECKED_HEADER, Splice, TAG_CHECKED};
+use super::index::{self, Slots};
 use super::parse::script;
 use super::search::SHORT_CHANGE;
 use super::writer::{Full, put};
-use super::{EncodeError, MAX_LEN};
+use super::{EncodeError, MAX_LARGE_LEN, MAX_LEN};
 use crate::Backend;
 use crate::buffer::{as_uninit, written};
-use crate::simd::{BLOCK, Dispatch, Kernel, Simd, outlined};
+use crate::simd::{BLOCK, Dispatch, Kernel, Simd};
 #[cfg(feature = "alloc")]
 use alloc::vec::Vec;
 use core::mem::MaybeUninit;
@@ -49,13 +51,17 @@ pub fn encode_into(base: &[u8], target: &[u8], dst: &mut [u8]) -> Result<usize, 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Encoder {
     checked: bool,
+    large: bool,
     backend: Option<Backend>,
 }
 
 impl Encoder {
+    /// The bytes of workspace that [`Encoder::encode_with_workspace`] needs, for any input.
+    pub const WORKSPACE_SIZE: usize = index::WORKSPACE_SIZE;
+
     /// An encoder of plain deltas, on the fastest backend.
     pub const fn new() -> Self {
-        Self { checked: false, backend: None }
+        Self { checked: false, large: false, backend: None }
     }
 
     /// Adds the CRC-32C of the base and of the target, in 9 bytes. Every decoder verifies them.
@@ -73,6 +79,15 @@ impl Encoder {
         self
     }
 
+    /// Lifts the limit on the base and the target from [`MAX_LEN`] to [`MAX_LARGE_LEN`], so that a
+    /// page of 64 KiB fits. The decoder of such a page must be set to `large` too. Shorter input
+    /// gives the same delta either way.
+    #[must_use]
+    pub const fn large(mut self, large: bool) -> Self {
+        self.large = large;
+        self
+    }
+
     /// Forces a backend, for a test or a benchmark. The result is the same on each.
     #[must_use]
     pub const fn backend(mut self, backend: Backend) -> Self {
@@ -80,15 +95,17 @@ impl Encoder {
         self
     }
 
-    /// The longest delta for a target of `target_len` bytes: 6 bytes more, or 15 if checked.
+    /// The longest delta for a target of `target_len` bytes: 6 bytes more, or 11 if `large`, and
+    /// another 9 if checked.
     pub const fn bound(&self, target_len: usize) -> usize {
-        target_len.saturating_add(Splice::HEADER + if self.checked { CHECKED_HEADER } else { 0 })
+        let plain = if self.large { SCRIPT_OVERHEAD } else { Splice::HEADER };
+        target_len.saturating_add(plain + if self.checked { CHECKED_HEADER } else { 0 })
     }
 
     /// Returns the delta in a new vector.
     #[cfg(feature = "alloc")]
     pub fn encode(&self, base: &[u8], target: &[u8]) -> Result<Vec<u8>, EncodeError> {
-        check_lengths(base, target)?;
+        self.check_lengths(base, target)?;
         let mut scratch = Vec::with_capacity(self.bound(target.len()));
         Ok(self.encode_into_uninit(base, target, scratch.spare_capacity_mut())?.to_vec())
     }
@@ -114,9 +131,40 @@ impl Encoder {
         target: &[u8],
         dst: &'a mut [MaybeUninit<u8>],
     ) -> Result<&'a mut [u8], EncodeError> {
-        self.encode_on(self.backend.unwrap_or_else(Backend::detect), base, target, dst)
+        self.encode_on(self.backend.unwrap_or_else(Backend::detect), base, target, dst, None)
     }
 
+    /// Like [`Encoder::encode_into_uninit`], but keeps its 32 KiB table in `workspace` and not on
+    /// the stack, of which it then takes at most 8 KiB.
+    ///
+    /// The workspace has [`Encoder::WORKSPACE_SIZE`] bytes or more. Its alignment and its contents
+    /// do not matter, and the delta is the same as without it.
+    ///
+    /// ```
+    /// use pglzx::delta::{Encoder, decode};
+    ///
+    /// let (encoder, old) = (Encoder::new(), [0; 4096]);
+    /// let mut workspace = Box::new_uninit_slice(Encoder::WORKSPACE_SIZE);
+    /// let mut buffer = Box::new_uninit_slice(encoder.bound(4096));
+    /// for new in [[1; 4096], [2; 4096]] {
+    ///     let delta = encoder.encode_with_workspace(&old, &new, &mut buffer, &mut workspace)?;
+    ///     assert_eq!(decode(&old, delta)?, new);
+    /// }
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[inline]
+    pub fn encode_with_workspace<'a>(
+        &self,
+        base: &[u8],
+        target: &[u8],
+        dst: &'a mut [MaybeUninit<u8>],
+        workspace: &mut [MaybeUninit<u8>],
+    ) -> Result<&'a mut [u8], EncodeError> {
+        let backend = self.backend.unwrap_or_else(Backend::detect);
+        self.encode_on(backend, base, target, dst, Some(workspace))
+    }
+
+    /// Encodes on `backend`. Without a `workspace`, the table is on the stack.
     #[inline]
     pub(crate) fn encode_on<'a>(
         &self,
@@ -124,50 +172,53 @@ impl Encoder {
         base: &[u8],
         target: &[u8],
         dst: &'a mut [MaybeUninit<u8>],
+        workspace: Option<&mut [MaybeUninit<u8>]>,
     ) -> Result<&'a mut [u8], EncodeError> {
-        check_lengths(base, target)?;
-        if dst.len() < if target.len() < MIN_SCRIPT_CHANGE { Splice::HEADER } else { MIN_DELTA } {
+        self.check_lengths(base, target)?;
+        let too_small = EncodeError::WorkspaceTooSmall { needed: Self::WORKSPACE_SIZE };
+        let slots = workspace.map(|bytes| index::slots_in(bytes).ok_or(too_small)).transpose()?;
+        if dst.len() < min_delta_len(target.len()) {
             return Err(EncodeError::DoesNotFit);
         }
-        let len = if self.checked {
-            write_checked(backend, base, target, dst)
-        } else {
-            backend.run(Plain { base, target, dst })
-        };
+        let plain = Plain { base, target, dst, slots };
+        let len = if self.checked { write_checked(backend, plain) } else { backend.run(plain) };
         let len = len.map_err(|Full| EncodeError::DoesNotFit)?;
         // SAFETY: each form returns how many bytes it wrote from the start of `dst`.
         Ok(unsafe { written(dst, len) })
     }
-}
 
-#[inline]
-fn check_lengths(base: &[u8], target: &[u8]) -> Result<(), EncodeError> {
-    match base.len().max(target.len()) {
-        0..=MAX_LEN => Ok(()),
-        len => Err(EncodeError::TooLarge { len }),
+    #[inline]
+    fn check_lengths(&self, base: &[u8], target: &[u8]) -> Result<(), EncodeError> {
+        let len = base.len().max(target.len());
+        let limit = if self.large { MAX_LARGE_LEN } else { MAX_LEN };
+        if len <= limit { Ok(()) } else { Err(EncodeError::TooLarge { len }) }
     }
 }
 
-fn write_checked(
-    backend: impl Dispatch,
-    base: &[u8],
-    target: &[u8],
-    dst: &mut [MaybeUninit<u8>],
-) -> Result<usize, Full> {
+/// No delta of a target is shorter, so a call with less room ends before it compares anything.
+#[inline]
+fn min_delta_len(target_len: usize) -> usize {
+    // An empty target of the longest base is a script with no step.
+    if (1..MIN_SCRIPT_CHANGE).contains(&target_len) { Splice::HEADER } else { MIN_DELTA }
+}
+
+fn write_checked(backend: impl Dispatch, plain: Plain<'_>) -> Result<usize, Full> {
+    let Plain { base, target, dst, slots } = plain;
     let (header, dst) = dst.split_at_mut_checked(CHECKED_HEADER).ok_or(Full)?;
-    let len = backend.run(Plain { base, target, dst })?;
+    let len = backend.run(Plain { base, target, dst, slots })?;
     let header = put(header, &[TAG_CHECKED])?;
     let header = put(header, &checksum(base))?;
     put(header, &checksum(target))?;
     Ok(CHECKED_HEADER + len)
 }
 
-/// Writes a plain delta. The splice is always possible and a script has to be shorter, which is
-/// why no delta exceeds the changed bytes by more than the splice's header.
+/// Writes a plain delta. A single edit is always possible and any other script has to be shorter,
+/// which is why no delta exceeds the changed bytes by more than that edit's header.
 struct Plain<'a> {
     base: &'a [u8],
     target: &'a [u8],
     dst: &'a mut [MaybeUninit<u8>],
+    slots: Option<&'a mut Slots>,
 }
 
 impl Kernel for Plain<'_> {
@@ -175,27 +226,21 @@ impl Kernel for Plain<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let Self { base, target, dst } = self;
+        let Self { base, target, dst, slots } = self;
         let prefix = common_prefix(simd, base, target);
         let (old, new) = (base.get(prefix..).ok_or(Full)?, target.get(prefix..).ok_or(Full)?);
         let suffix = common_suffix(simd, old, new);
-        let changed = new.get(..new.len() - suffix).ok_or(Full)?;
-        let splice_len = Splice::HEADER + changed.len();
-
         let replaced = old.get(..old.len() - suffix).ok_or(Full)?;
+        let changed = new.get(..new.len() - suffix).ok_or(Full)?;
+
+        let edit = Edit { base, target, prefix, suffix };
         if deserves_script(simd, replaced, changed) {
-            let room = dst.len().min(splice_len - 1);
-            let dst = dst.get_mut(..room).ok_or(Full)?;
-            // Out of line, so that a single short edit does not pay for the table's stack frame.
-            if let Ok(len) = outlined!(simd, move script(simd, base, target, [prefix, suffix], dst))
-            {
+            let room = dst.len().min(edit.delta_len() - 1);
+            if let Ok(len) = script(simd, &edit, dst.get_mut(..room).ok_or(Full)?, slots) {
                 return Ok(len);
             }
         }
-        let dst = dst.get_mut(..splice_len).ok_or(Full)?;
-        let splice = Splice { prefix, suffix, length_sum: (base.len() + target.len()) as u16 };
-        put(put(dst, &splice.to_bytes())?, changed)?;
-        Ok(splice_len)
+        edit.write(dst)
     }
 }
 

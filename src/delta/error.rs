@@ -14,6 +14,11 @@ pub enum EncodeError {
     },
     /// The delta is longer than the output buffer.
     DoesNotFit,
+    /// The workspace is shorter than [`Encoder::WORKSPACE_SIZE`](super::Encoder::WORKSPACE_SIZE).
+    WorkspaceTooSmall {
+        /// The size that is required.
+        needed: usize,
+    },
 }
 
 impl fmt::Display for EncodeError {
@@ -23,6 +28,9 @@ impl fmt::Display for EncodeError {
                 write!(f, "an input of {len} bytes is over the delta limit of {MAX_LEN}")
             }
             Self::DoesNotFit => f.write_str("the delta does not fit the output buffer"),
+            Self::WorkspaceTooSmall { needed } => {
+                write!(f, "the workspace is too small: {needed} bytes are needed")
+            }
         }
     }
 }

@@ -12,7 +12,7 @@ pub(super) const KEY: usize = 8;
 const MIN_SLOTS: usize = 16;
 const MAX_SLOTS: usize = 8192;
 
-/// A place is a position in 16 bits, and this flag.
+/// A place is this flag, and the position of a key. In the longest input that still fits 16 bits.
 const IN_TARGET: u32 = 1 << 16;
 const PLACES: u32 = 2 * IN_TARGET;
 
@@ -21,6 +21,17 @@ const PLACES: u32 = 2 * IN_TARGET;
 /// A slot holds a place plus the low half of its key's hash. Taking another key's hash off again
 /// almost never leaves a place, which rejects a collision without a look at the rows.
 pub(super) type Slots = [MaybeUninit<u32>; MAX_SLOTS];
+
+/// The bytes that hold [`Slots`] at any alignment.
+pub(super) const WORKSPACE_SIZE: usize = size_of::<Slots>() + align_of::<Slots>();
+
+/// The table's memory in a caller's workspace, if that has [`WORKSPACE_SIZE`] bytes.
+#[inline]
+pub(super) fn slots_in(workspace: &mut [MaybeUninit<u8>]) -> Option<&mut Slots> {
+    // SAFETY: neither type needs any contents.
+    let (_, slots, _) = unsafe { workspace.get_mut(..WORKSPACE_SIZE)?.align_to_mut() };
+    slots.first_mut()
+}
 
 /// Where some bytes were seen.
 #[derive(Clone, Copy)]

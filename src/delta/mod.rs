@@ -32,6 +32,7 @@ mod apply;
 mod checksum;
 mod compare;
 mod decode;
+mod edit;
 mod encode;
 mod error;
 mod format;

@@ -7,7 +7,8 @@
 //! script is returned, never what it is.
 
 use super::compare::Comparison;
-use super::format::{MIN_LENGTH, Op};
+use super::edit::Edit;
+use super::format::Op;
 use super::index::{Index, KEY, Slots};
 use super::search::{Match, Rows};
 use super::writer::{Full, Writer};
@@ -28,18 +29,51 @@ const LONG_BASE: usize = 4096;
 /// A patch ends for another search after this many bytes, or four times the bytes passed.
 const FIRST_PATCH: usize = 128;
 
-/// Writes the script from `base` to `target`, given their common prefix and suffix.
+/// Writes a script that looks for matches between the edit's prefix and suffix, and returns its
+/// length. Without `slots`, the table is on the stack.
 #[inline(always)]
 pub(super) fn script<S: Simd>(
     simd: S,
-    base: &[u8],
-    target: &[u8],
-    [prefix, suffix]: [usize; 2],
+    edit: &Edit<'_>,
+    dst: &mut [MaybeUninit<u8>],
+    slots: Option<&mut Slots>,
+) -> Result<usize, Full> {
+    match slots {
+        Some(slots) => script_with(simd, edit, dst, slots),
+        None => script_on_stack(simd, edit, dst),
+    }
+}
+
+/// Never inlined, so that only the calls that come here have the table in their stack frame.
+#[inline(never)]
+fn script_on_stack<S: Simd>(
+    simd: S,
+    edit: &Edit<'_>,
     dst: &mut [MaybeUninit<u8>],
 ) -> Result<usize, Full> {
+    script_with(simd, edit, dst, &mut [const { MaybeUninit::uninit() }; _])
+}
+
+/// The one copy of the parser, wherever its table is.
+#[inline(always)]
+fn script_with<S: Simd>(
+    simd: S,
+    edit: &Edit<'_>,
+    dst: &mut [MaybeUninit<u8>],
+    slots: &mut Slots,
+) -> Result<usize, Full> {
+    outlined!(simd, move write_steps(simd, edit, dst, slots))
+}
+
+#[inline(always)]
+fn write_steps<S: Simd>(
+    simd: S,
+    edit: &Edit<'_>,
+    dst: &mut [MaybeUninit<u8>],
+    slots: &mut Slots,
+) -> Result<usize, Full> {
     let capacity = dst.len();
-    let [prefix, suffix] = [prefix, suffix].map(|len| if len >= MIN_LENGTH { len } else { 0 });
-    let mut slots: Slots = [const { MaybeUninit::uninit() }; _];
+    let Edit { base, target, prefix, suffix } = edit.in_steps();
     let mut parser = Parser {
         rows: Rows {
             simd,
@@ -47,10 +81,10 @@ pub(super) fn script<S: Simd>(
             target: target.get(..target.len() - suffix).ok_or(Full)?,
             done: 0,
             shift: 0,
-            end_shift: base.len() as isize - target.len() as isize,
+            end_shift: edit.end_shift(),
         },
         out: Writer::new(dst, base.len(), target)?,
-        index: Index::new(&mut slots),
+        index: Index::new(slots),
         pace: Pace::new(capacity, base.len()),
     };
     if prefix > 0 {

@@ -130,6 +130,12 @@ impl<'a> Writer<'a> {
     }
 }
 
+/// The bytes of the number that continues a token's field, if it needs one.
+#[inline(always)]
+pub(super) fn continuation_len(field: usize) -> usize {
+    field.checked_sub(FIELD_MAX).map_or(0, number_len)
+}
+
 /// Copies the bytes that `marks` names to the start of `dst`, and returns the rest of `dst`.
 ///
 /// # Safety

@@ -111,7 +111,7 @@ unsafe fn encode(
             (args::input(base, base_len)?, args::input(target, target_len)?, dst)
         };
         let encoder = Encoder::new().checked(checked);
-        Some(encoder.encode_on(VectorBackend::detect(), base, target, dst).ok()?.len())
+        Some(encoder.encode_on(VectorBackend::detect(), base, target, dst, None).ok()?.len())
     })
 }
 
