@@ -9,37 +9,48 @@ use core::ptr::copy_nonoverlapping;
 /// Up to this many bytes are copied with one load and one store, where both sides have room.
 const SHORT_COPY: usize = 16;
 
-/// Fills `dst` with the base's prefix, `changed` and the base's suffix.
-#[inline(always)]
-pub(super) fn splice<'a>(
-    splice: Splice,
-    base: &[u8],
-    changed: &[u8],
-    dst: &'a mut [MaybeUninit<u8>],
-) -> Result<&'a mut [u8], DecodeError> {
-    let removed = base.len().checked_sub(splice.prefix + splice.suffix).ok_or(OutOfRange)?;
-    let mut target = Target { dst, len: 0 };
-    target.append(base, 0, splice.prefix)?;
-    target.append(changed, 0, changed.len())?;
-    target.append(base, splice.prefix + removed, splice.suffix)?;
-    Ok(target.into_bytes())
+/// What the steps of a delta act on. Every way to apply a delta reads it through [`splice`] and
+/// [`script`], so all meet its faults in one order.
+pub(super) trait Output {
+    /// How many bytes of the target the steps so far have given.
+    fn done(&self) -> usize;
+    /// How many the target still lacks.
+    fn room(&self) -> usize;
+    /// Appends the first `len` bytes of `source`, which has that many.
+    fn literals(&mut self, source: &[u8], len: usize) -> Result<(), DecodeError>;
+    /// Appends `base[from..][..len]`.
+    fn copy(&mut self, from: usize, len: usize) -> Result<(), DecodeError>;
+    /// Appends `len` bytes that each equal the byte `distance` before, which is at least 1.
+    fn repeat(&mut self, distance: usize, len: usize) -> Result<(), DecodeError>;
+    /// Reads a bitmap over the last `len` bytes, and a replacement for each that it marks.
+    fn patch(&mut self, len: usize, reader: &mut Reader<'_>) -> Result<(), DecodeError>;
 }
 
-/// Fills `dst` by running the steps in `body`.
+/// Appends the base's prefix, `changed` and the base's suffix.
 #[inline(always)]
-pub(super) fn script<'a>(
-    base: &[u8],
-    body: &[u8],
-    dst: &'a mut [MaybeUninit<u8>],
-) -> Result<&'a mut [u8], DecodeError> {
-    let (mut reader, mut target) = (Reader(body), Target { dst, len: 0 });
-    // A move must land in the base, so this stays within `MAX_LEN` of zero.
+pub(super) fn splice(
+    splice: Splice,
+    base_len: usize,
+    changed: &[u8],
+    target: &mut impl Output,
+) -> Result<(), DecodeError> {
+    let removed = base_len.checked_sub(splice.prefix + splice.suffix).ok_or(OutOfRange)?;
+    target.copy(0, splice.prefix)?;
+    target.literals(changed, changed.len())?;
+    target.copy(splice.prefix + removed, splice.suffix)
+}
+
+/// Runs the steps in `body`.
+#[inline(always)]
+pub(super) fn script(body: &[u8], target: &mut impl Output) -> Result<(), DecodeError> {
+    let mut reader = Reader(body);
+    // A move must land in the base, so this stays within `MAX_LARGE_LEN` of zero.
     let mut shift = 0;
     while target.room() > 0 {
         let (op, literals, length) = split_token(reader.byte()?);
         let (literals, source) = (reader.field(literals)?, reader.0);
         reader.take(literals)?;
-        target.append(source, 0, literals)?;
+        target.literals(source, literals)?;
 
         let len = match reader.field(length)? {
             LENGTH_REST => target.room(),
@@ -53,14 +64,14 @@ pub(super) fn script<'a>(
                 if op == Op::Move {
                     shift += unzigzag(reader.number()?);
                 }
-                target.append(base, target.len.wrapping_add_signed(shift), len)?;
+                target.copy(target.done().wrapping_add_signed(shift), len)?;
                 if op == Op::Patch {
                     target.patch(len, &mut reader)?;
                 }
             }
         }
     }
-    if reader.0.is_empty() { Ok(target.into_bytes()) } else { Err(TrailingBytes) }
+    if reader.0.is_empty() { Ok(()) } else { Err(TrailingBytes) }
 }
 
 /// The unread part of a delta.
@@ -98,21 +109,23 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(always)]
-    fn take(&mut self, len: usize) -> Result<&'a [u8], DecodeError> {
+    pub fn take(&mut self, len: usize) -> Result<&'a [u8], DecodeError> {
         self.0.split_off(..len).ok_or(Truncated)
     }
 }
 
-/// A buffer of exactly the target's length, whose first `len` bytes have been written.
-struct Target<'a> {
+/// Builds a target apart from its base, in a buffer of exactly its length.
+pub(super) struct Target<'a, 'b> {
+    base: &'b [u8],
     dst: &'a mut [MaybeUninit<u8>],
+    /// This many bytes of `dst` have been written.
     len: usize,
 }
 
-impl<'a> Target<'a> {
+impl<'a, 'b> Target<'a, 'b> {
     #[inline(always)]
-    fn room(&self) -> usize {
-        self.dst.len() - self.len
+    pub fn new(base: &'b [u8], dst: &'a mut [MaybeUninit<u8>]) -> Self {
+        Self { base, dst, len: 0 }
     }
 
     /// Appends `source[from..][..len]`.
@@ -135,38 +148,82 @@ impl<'a> Target<'a> {
         Ok(())
     }
 
-    /// Appends `len` bytes that each equal the byte `distance` before, which is at least 1.
     #[inline(always)]
-    fn repeat(&mut self, distance: usize, len: usize) -> Result<(), DecodeError> {
-        if distance > self.len || len > self.room() {
-            return Err(OutOfRange);
-        }
-        let (from, end) = (self.len - distance, self.len + len);
-        // Each round copies all the periods so far, which doubles them.
-        while self.len < end {
-            let count = (self.len - from).min(end - self.len);
-            let start = self.dst.as_mut_ptr();
-            // SAFETY: the source is written and ends by `self.len`; the copy ends by `end`.
-            unsafe { copy_nonoverlapping(start.add(from), start.add(self.len), count) };
-            self.len += count;
-        }
-        Ok(())
-    }
-
-    /// Reads a bitmap over the last `len` bytes, and a replacement for each that it marks.
-    #[inline(always)]
-    fn patch(&mut self, len: usize, reader: &mut Reader<'_>) -> Result<(), DecodeError> {
-        let span = self.dst.get_mut(self.len - len..self.len).ok_or(OutOfRange)?;
-        let bitmap = reader.take(len.div_ceil(8))?;
-        reader.0 = replace_marked(span, bitmap, reader.0)?;
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn into_bytes(self) -> &'a mut [u8] {
+    pub fn into_bytes(self) -> &'a mut [u8] {
         // SAFETY: the type's invariant.
         unsafe { written(self.dst, self.len) }
     }
+}
+
+impl Output for Target<'_, '_> {
+    #[inline(always)]
+    fn done(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    fn room(&self) -> usize {
+        self.dst.len() - self.len
+    }
+
+    #[inline(always)]
+    fn literals(&mut self, source: &[u8], len: usize) -> Result<(), DecodeError> {
+        self.append(source, 0, len)
+    }
+
+    #[inline(always)]
+    fn copy(&mut self, from: usize, len: usize) -> Result<(), DecodeError> {
+        self.append(self.base, from, len)
+    }
+
+    #[inline(always)]
+    fn repeat(&mut self, distance: usize, len: usize) -> Result<(), DecodeError> {
+        repeat(self.dst, self.len, distance, len)?;
+        self.len += len;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn patch(&mut self, len: usize, reader: &mut Reader<'_>) -> Result<(), DecodeError> {
+        patch(self.dst, self.len, len, reader)
+    }
+}
+
+/// [`Output::repeat`] on a target whose first `done` bytes are in `dst`.
+#[inline(always)]
+pub(super) fn repeat(
+    dst: &mut [MaybeUninit<u8>],
+    mut done: usize,
+    distance: usize,
+    len: usize,
+) -> Result<(), DecodeError> {
+    let end = done + len;
+    if distance > done || end > dst.len() {
+        return Err(OutOfRange);
+    }
+    let (start, from) = (dst.as_mut_ptr(), done - distance);
+    // Each round copies all the periods so far, which doubles them.
+    while done < end {
+        let count = (done - from).min(end - done);
+        // SAFETY: the source ends by `done`, where the copy starts; the copy ends by `end`.
+        unsafe { copy_nonoverlapping(start.add(from), start.add(done), count) };
+        done += count;
+    }
+    Ok(())
+}
+
+/// [`Output::patch`] on a target whose first `done` bytes are in `dst`.
+#[inline(always)]
+pub(super) fn patch(
+    dst: &mut [MaybeUninit<u8>],
+    done: usize,
+    len: usize,
+    reader: &mut Reader<'_>,
+) -> Result<(), DecodeError> {
+    let span = dst.get_mut(done - len..done).ok_or(OutOfRange)?;
+    let bitmap = reader.take(len.div_ceil(8))?;
+    reader.0 = replace_marked(span, bitmap, reader.0)?;
+    Ok(())
 }
 
 /// Overwrites each byte of `span` that `bitmap` marks with the next of `bytes`, and returns the

@@ -1,7 +1,7 @@
 //! The decoder's API, and the headers of the three forms.
 
 use super::DecodeError;
-use super::apply::{self, Reader};
+use super::apply::{self, Output, Reader, Target};
 use super::checksum::checksum;
 use super::format::*;
 use crate::buffer::as_uninit;
@@ -26,19 +26,20 @@ pub fn decode_into(base: &[u8], delta: &[u8], dst: &mut [u8]) -> Result<usize, D
 /// The length of a delta's target, at most [`MAX_LEN`]. Only the header is read, so the delta may
 /// still fail to decode.
 pub fn target_len(delta: &[u8]) -> Result<usize, DecodeError> {
-    Ok(PlainDelta::read(split_checksums(delta)?.1)?.target_len)
+    Decoder::new().target_len(delta)
 }
 
 /// The decoder's settings. It holds no state.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Decoder {
-    require_checked: bool,
+    pub(super) require_checked: bool,
+    large: bool,
 }
 
 impl Decoder {
     /// A decoder of plain and checked deltas.
     pub const fn new() -> Self {
-        Self { require_checked: false }
+        Self { require_checked: false, large: false }
     }
 
     /// Refuses a plain delta, so that a success always means that the checksums agreed.
@@ -48,10 +49,23 @@ impl Decoder {
         self
     }
 
+    /// Raises the limit on a base and a target from [`MAX_LEN`] to [`MAX_LARGE_LEN`], for pages of
+    /// 64 KiB. Without it, the delta of such a page is [`DecodeError::OutOfRange`].
+    #[must_use]
+    pub const fn large(mut self, large: bool) -> Self {
+        self.large = large;
+        self
+    }
+
+    /// The length of a delta's target, as [`target_len`] gives it, within this decoder's limit.
+    pub fn target_len(&self, delta: &[u8]) -> Result<usize, DecodeError> {
+        Ok(self.read_headers(delta)?.1.target_len)
+    }
+
     /// Returns the target in a new vector.
     #[cfg(feature = "alloc")]
     pub fn decode(&self, base: &[u8], delta: &[u8]) -> Result<Vec<u8>, DecodeError> {
-        let mut target = alloc::vec![0; target_len(delta)?];
+        let mut target = alloc::vec![0; self.target_len(delta)?];
         self.decode_into(base, delta, &mut target)?;
         Ok(target)
     }
@@ -76,25 +90,38 @@ impl Decoder {
         delta: &[u8],
         dst: &'a mut [MaybeUninit<u8>],
     ) -> Result<&'a mut [u8], DecodeError> {
-        let (sums, delta) = split_checksums(delta)?;
-        let plain = PlainDelta::read(delta)?;
+        let (sums, plain) = self.read_headers(delta)?;
         match sums {
             Some(sums) if sums.base != checksum(base) => return Err(DecodeError::WrongBase),
             None if self.require_checked => return Err(DecodeError::NotChecked),
             _ => {}
         }
-        let target = plain.apply(base, dst)?;
+        plain.check_base_len(base.len())?;
+        let needed = plain.target_len;
+        let dst = dst.get_mut(..needed).ok_or(DecodeError::OutputTooSmall { needed })?;
+        let mut target = Target::new(base, dst);
+        plain.run(&mut target)?;
+        let target = target.into_bytes();
         match sums {
             Some(sums) if sums.target != checksum(target) => Err(DecodeError::WrongTarget),
             _ => Ok(target),
         }
     }
+
+    #[inline(always)]
+    pub(super) fn read_headers<'a>(
+        &self,
+        delta: &'a [u8],
+    ) -> Result<(Option<Checksums>, PlainDelta<'a>), DecodeError> {
+        let (sums, delta) = split_checksums(delta)?;
+        Ok((sums, PlainDelta::read(delta, self.large)?))
+    }
 }
 
 #[derive(Clone, Copy)]
-struct Checksums {
-    base: [u8; 4],
-    target: [u8; 4],
+pub(super) struct Checksums {
+    pub base: [u8; 4],
+    pub target: [u8; 4],
 }
 
 /// The checksums, if there are any, and the plain delta.
@@ -109,17 +136,17 @@ fn split_checksums(delta: &[u8]) -> Result<(Option<Checksums>, &[u8]), DecodeErr
 }
 
 /// A plain delta whose header has been read.
-struct PlainDelta<'a> {
+pub(super) struct PlainDelta<'a> {
     /// `None` for a script.
-    splice: Option<Splice>,
-    base_len: usize,
-    target_len: usize,
+    pub splice: Option<Splice>,
+    pub base_len: usize,
+    pub target_len: usize,
     body: &'a [u8],
 }
 
 impl<'a> PlainDelta<'a> {
     #[inline(always)]
-    fn read(delta: &'a [u8]) -> Result<Self, DecodeError> {
+    fn read(delta: &'a [u8], large: bool) -> Result<Self, DecodeError> {
         let mut reader = Reader(delta);
         let (splice, base_len, target_len) = match delta.first() {
             Some(TAG_SPLICE..) => {
@@ -135,29 +162,27 @@ impl<'a> PlainDelta<'a> {
             Some(&tag) => return Err(DecodeError::UnknownFormat { tag }),
             None => return Err(DecodeError::Truncated),
         };
-        if base_len.max(target_len) > MAX_LEN {
+        let longer = base_len.max(target_len);
+        if longer > MAX_LEN && !(large && splice.is_none() && longer <= MAX_LARGE_LEN) {
             return Err(DecodeError::OutOfRange);
         }
         Ok(Self { splice, base_len, target_len, body: reader.0 })
     }
 
     #[inline(always)]
-    fn apply<'d>(
-        self,
-        base: &[u8],
-        dst: &'d mut [MaybeUninit<u8>],
-    ) -> Result<&'d mut [u8], DecodeError> {
-        if base.len() != self.base_len {
-            return Err(match self.splice {
-                Some(_) => DecodeError::LengthMismatch,
-                None => DecodeError::BaseLength { expected: self.base_len, actual: base.len() },
-            });
-        }
-        let needed = self.target_len;
-        let dst = dst.get_mut(..needed).ok_or(DecodeError::OutputTooSmall { needed })?;
+    pub fn check_base_len(&self, actual: usize) -> Result<(), DecodeError> {
         match self.splice {
-            Some(splice) => apply::splice(splice, base, self.body, dst),
-            None => apply::script(base, self.body, dst),
+            _ if actual == self.base_len => Ok(()),
+            Some(_) => Err(DecodeError::LengthMismatch),
+            None => Err(DecodeError::BaseLength { expected: self.base_len, actual }),
+        }
+    }
+
+    #[inline(always)]
+    pub fn run(&self, target: &mut impl Output) -> Result<(), DecodeError> {
+        match self.splice {
+            Some(splice) => apply::splice(splice, self.base_len, self.body, target),
+            None => apply::script(self.body, target),
         }
     }
 }

@@ -1,13 +1,14 @@
 //! Why a delta was not made, or not applied.
 
-use super::MAX_LEN;
+use super::{MAX_LARGE_LEN, MAX_LEN};
 use core::fmt;
 
 /// Why the encoder returned no delta.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum EncodeError {
-    /// The base or the target is longer than [`MAX_LEN`].
+    /// The base or the target is longer than [`MAX_LEN`], or than [`MAX_LARGE_LEN`] for an encoder
+    /// that is set to `large`.
     TooLarge {
         /// The length of the longer one.
         len: usize,
@@ -25,7 +26,11 @@ impl fmt::Display for EncodeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::TooLarge { len } => {
-                write!(f, "an input of {len} bytes is over the delta limit of {MAX_LEN}")
+                write!(f, "an input of {len} bytes is over the delta limit of {MAX_LEN}")?;
+                if *len > MAX_LARGE_LEN {
+                    write!(f, " ({MAX_LARGE_LEN} for large pages)")?;
+                }
+                Ok(())
             }
             Self::DoesNotFit => f.write_str("the delta does not fit the output buffer"),
             Self::WorkspaceTooSmall { needed } => {
@@ -73,6 +78,14 @@ pub enum DecodeError {
     WrongBase,
     /// The result does not have the checksum that a checked delta names.
     WrongTarget,
+    /// What was given as the base is the target of this checked delta, so recovery can skip it.
+    /// The `decode` calls report this as [`WrongBase`](Self::WrongBase).
+    AlreadyApplied,
+    /// The workspace is too short for a buffer of this length, whatever the delta.
+    WorkspaceTooSmall {
+        /// The length that is enough.
+        needed: usize,
+    },
 }
 
 impl fmt::Display for DecodeError {
@@ -98,6 +111,10 @@ impl fmt::Display for DecodeError {
                 f.write_str("the delta was made from another base: the base's checksum differs")
             }
             Self::WrongTarget => f.write_str("the delta is damaged: the result's checksum differs"),
+            Self::AlreadyApplied => f.write_str("the delta has already been applied"),
+            Self::WorkspaceTooSmall { needed } => {
+                write!(f, "the workspace is too small: this buffer needs one of {needed} bytes")
+            }
         }
     }
 }

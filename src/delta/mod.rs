@@ -19,6 +19,8 @@
 //! A delta is never more than 6 bytes longer than what lies between the rows' common prefix and
 //! suffix. To ask for a minimum saving, pass [`encode_into`] a short buffer.
 //!
+//! To replay a log of changed pages, use [`Decoder::apply_in_place`].
+//!
 //! # A wrong base
 //!
 //! A base of another length is always an error, and so is a delta that was cut short or extended.
@@ -37,7 +39,10 @@ mod encode;
 mod error;
 mod format;
 mod index;
+mod overwrite;
 mod parse;
+mod redo;
+mod rehearse;
 mod search;
 mod writer;
 

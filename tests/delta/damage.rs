@@ -111,6 +111,26 @@ fn damage_gets_the_verdict_of_the_specification() {
 }
 
 #[test]
+fn a_large_decoder_takes_one_more_byte_and_only_in_a_script() {
+    let (large, page) = (Decoder::new().large(true), vec![7; MAX_LEN + 2]);
+    let cases: [(usize, &[u8], Result<usize, DecodeError>); 7] = [
+        (MAX_LEN + 1, b"\x10\x80\x80\x04\x00", Ok(MAX_LEN + 1)),
+        (MAX_LEN + 1, b"\x11\x01\x80\x80\x04\x00", Ok(1)),
+        (0, b"\x11\x80\x80\x04\x00\x88x\x00", Ok(MAX_LEN + 1)),
+        (MAX_LEN + 2, b"\x10\x81\x80\x04\x00", Err(DecodeError::OutOfRange)),
+        (MAX_LEN + 2, b"\x11\x01\x81\x80\x04\x00", Err(DecodeError::OutOfRange)),
+        (0, b"\x11\x81\x80\x04\x00\x88x\x00", Err(DecodeError::OutOfRange)),
+        (MAX_LEN, b"\x80\x00\xff\xff\xff\xffx", Err(DecodeError::OutOfRange)),
+    ];
+    for (base_len, delta, verdict) in cases {
+        let base = &page[..base_len];
+        assert_eq!(large.decode(base, delta).map(|target| target.len()), verdict);
+        assert_eq!(spec::decode_large(base, delta).map(|target| target.len()), verdict.ok());
+        assert_eq!(delta::decode(base, delta), Err(DecodeError::OutOfRange));
+    }
+}
+
+#[test]
 fn each_fault_has_its_error() {
     use DecodeError::*;
     let cases: [(&str, &[u8], DecodeError); 16] = [

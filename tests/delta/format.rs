@@ -1,8 +1,8 @@
 //! The stored format. The files in `golden/` are version 1, and must decode for ever.
 
-use crate::spec;
+use crate::{agreement, spec};
 use pglzx::Backend;
-use pglzx::delta::{self, Encoder, MAX_LEN};
+use pglzx::delta::{self, DecodeError, Decoder, Encoder, MAX_LARGE_LEN, MAX_LEN};
 use std::fs;
 use std::path::Path;
 
@@ -25,6 +25,27 @@ fn golden_deltas_decode() {
     for [base, target, delta] in GOLDEN.map(golden) {
         assert_decodes(&base, &delta, &target);
     }
+}
+
+/// `large.delta` is checked, and has each operation and numbers of three bytes.
+#[test]
+fn the_golden_delta_of_a_large_page_decodes_only_where_that_is_allowed() {
+    let base: Vec<u8> = (0..MAX_LARGE_LEN).map(|i| (i % 251) as u8).collect();
+    let mut target = base.clone();
+    target[20_000..20_003].copy_from_slice(b"new");
+    target.copy_within(60_000..61_000, 20_003);
+    target.copy_within(0..997, 21_003);
+    target[22_000..65_528].copy_from_slice(&base[..43_528]);
+    target[65_528..].copy_from_slice(&base[43_528..43_536]);
+    target[65_535] = b'!';
+
+    let (delta, large) = (include_bytes!("golden/large.delta"), Decoder::new().large(true));
+    assert_eq!(large.target_len(delta), Ok(MAX_LARGE_LEN));
+    assert!(large.decode(&base, delta).unwrap() == target);
+    assert!(spec::decode_large(&base, delta).unwrap() == target);
+    assert_eq!(agreement::check(large, &base, delta, MAX_LARGE_LEN), Ok(MAX_LARGE_LEN));
+    assert_eq!(delta::target_len(delta), Err(DecodeError::OutOfRange));
+    assert_eq!(delta::decode(&base, delta), Err(DecodeError::OutOfRange));
 }
 
 /// This holds the encoder to one output on every platform. A better encoder may change what is

@@ -1,8 +1,11 @@
 //! The delta codec: properties of every delta, the size bounds, damage, and the stored format.
 
+mod agreement;
 mod damage;
 mod format;
 mod properties;
+mod redo;
 mod rows;
+mod scripts;
 mod sizes;
 mod spec;

@@ -4,6 +4,11 @@ type Bytes<'a> = std::slice::Iter<'a, u8>;
 
 /// The target, or `None` where the document calls for an error.
 pub fn decode(base: &[u8], delta: &[u8]) -> Option<Vec<u8>> {
+    decode_large(base, delta).filter(|target| base.len() <= 65535 && target.len() <= 65535)
+}
+
+/// The same for a decoder that takes large pages.
+pub fn decode_large(base: &[u8], delta: &[u8]) -> Option<Vec<u8>> {
     if *delta.first()? != 0x12 {
         return plain(base, delta);
     }
@@ -12,12 +17,12 @@ pub fn decode(base: &[u8], delta: &[u8]) -> Option<Vec<u8>> {
 }
 
 fn plain(base: &[u8], delta: &[u8]) -> Option<Vec<u8>> {
-    let target = match *delta.first()? {
-        0x10 | 0x11 => script(base, delta)?,
-        0x80.. => splice(base, delta)?,
+    let (target, most) = match *delta.first()? {
+        0x10 | 0x11 => (script(base, delta)?, 65536),
+        0x80.. => (splice(base, delta)?, 65535),
         _ => return None,
     };
-    (base.len() <= 65535 && target.len() <= 65535).then_some(target)
+    (base.len() <= most && target.len() <= most).then_some(target)
 }
 
 fn splice(base: &[u8], delta: &[u8]) -> Option<Vec<u8>> {
@@ -38,7 +43,7 @@ fn script(base: &[u8], delta: &[u8]) -> Option<Vec<u8>> {
     let input = &mut delta[1..].iter();
     let target_len = number(input)?;
     let base_len = if delta[0] == 0x11 { number(input)? } else { target_len };
-    if base_len != base.len() || target_len > 65535 {
+    if base_len != base.len() || target_len > 65536 {
         return None;
     }
     let (mut out, mut shift) = (Vec::new(), 0i64);
@@ -98,7 +103,7 @@ fn number(input: &mut Bytes) -> Option<usize> {
     None
 }
 
-fn crc32c(bytes: &[u8]) -> [u8; 4] {
+pub fn crc32c(bytes: &[u8]) -> [u8; 4] {
     let mut crc = u32::MAX;
     for &byte in bytes {
         crc ^= u32::from(byte);
