@@ -53,7 +53,9 @@ pub mod page;
 mod simd;
 mod strategy;
 
-pub use decode::{DecompressError, Decompressor, Item, ItemKind, Items};
+#[cfg(feature = "std")]
+pub use decode::Reader;
+pub use decode::{DecompressError, Decompressor, Item, ItemKind, Items, Progress, StreamDecoder};
 #[cfg(feature = "alloc")]
 pub use decode::{decompress, decompress_partial};
 pub use decode::{decompress_into, decompress_partial_into, items};

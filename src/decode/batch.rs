@@ -6,6 +6,7 @@
 //! copy pass then runs down one flat list, with literal runs that no control byte interrupts.
 
 use super::copy::{self, OVERSHOOT};
+use super::items::Control;
 use crate::format::{GROUP_ITEMS, LONG_MATCH};
 use crate::hint::{opaque, prefetch};
 use crate::simd::{BLOCK, Simd, Tag};
@@ -82,6 +83,20 @@ pub(super) struct Batch<'a> {
 pub(super) struct Cursor {
     pub read: usize,
     pub tag: usize,
+}
+
+/// A place between two items of a stream, or in a match.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    /// The bytes of the stream before the item, or before its control byte if that is unread.
+    pub read: usize,
+    pub control: Control,
+    /// The bytes of the item that are written, if it is a match.
+    pub copied: usize,
+}
+
+impl Place {
+    pub const START: Self = Self { read: 0, control: Control::SPENT, copied: 0 };
 }
 
 /// A run of literals and the match after it. After the last tag, the run is longer than any batch
@@ -171,6 +186,48 @@ impl Batch<'_> {
     #[inline(always)]
     pub fn end(&self) -> End {
         self.end
+    }
+
+    /// Finds `cursor` in `stream`, whose front this batch was parsed from. If the match before the
+    /// cursor lacks its last `clipped` bytes, the place is in that match.
+    #[inline(always)]
+    pub fn locate(&self, stream: &[u8], mut cursor: Cursor, clipped: usize) -> Place {
+        let mut copied = 0;
+        if clipped > 0
+            && let Some((at, tag)) = self.tag_before(cursor)
+        {
+            (cursor, copied) = (at, usize::from(tag.len) - clipped);
+        }
+        let is_long = |tag: &Tag| u32::from(usize::from(tag.len) >= LONG_MATCH);
+        let long_tags: u32 = self.tags().iter().take(cursor.tag).map(is_long).sum();
+        let items = cursor.read - cursor.tag - long_tags as usize;
+        let (groups, in_group) = (items / GROUP_ITEMS, items % GROUP_ITEMS);
+
+        let mut first = cursor;
+        for _ in 0..in_group {
+            let literal = Cursor { read: first.read - 1, ..first };
+            first = self.tag_before(first).map_or(literal, |(at, _)| at);
+        }
+        match stream.get(first.read + groups) {
+            Some(&byte) if in_group > 0 || copied > 0 => {
+                let mut control = Control::new(byte);
+                (0..in_group).for_each(|_| control.skip());
+                Place { read: cursor.read + groups + 1, control, copied }
+            }
+            _ => Place { read: cursor.read + groups, control: Control::SPENT, copied },
+        }
+    }
+
+    /// The item that ends at `cursor` and its start, if it is a tag.
+    #[inline(always)]
+    fn tag_before(&self, cursor: Cursor) -> Option<(Cursor, Tag)> {
+        let index = cursor.tag.checked_sub(1)?;
+        let tag = *self.tags().get(index)?;
+        // SAFETY: each tag has its position listed.
+        let read =
+            usize::from(unsafe { self.scratch.positions.get_unchecked(index).assume_init() });
+        let end = read + 3 - usize::from(usize::from(tag.len) < LONG_MATCH);
+        (end == cursor.read).then_some((Cursor { read, tag: index }, tag))
     }
 
     /// Ends the list before tag `tags`, if there is one, until the result is dropped.

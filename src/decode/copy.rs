@@ -141,6 +141,17 @@ pub(super) unsafe fn exact_match<S: Simd>(simd: S, to: *mut u8, offset: usize, l
         // SAFETY: the caller's promise.
         return unsafe { long_match(simd, to, offset, len) };
     }
+    // SAFETY: the caller's promise.
+    unsafe { short_match(to, offset, len) }
+}
+
+/// Writes a match of `len` bytes and no more, without a backend. It suits one or two tags.
+///
+/// # Safety
+///
+/// As for [`exact_match`].
+#[inline(always)]
+pub(super) unsafe fn short_match(to: *mut u8, offset: usize, len: usize) {
     let mut done = 0;
     while done < len {
         // What is written so far is whole periods, so each copy can double it.

@@ -3,9 +3,10 @@
 use super::batch::{Part, Sequence};
 use super::copy::{self, OVERSHOOT};
 use super::output::Copying;
-use crate::format::MAX_MATCH;
+use crate::format::{MAX_MATCH, MAX_OFFSET};
 use crate::hint::cold;
-use crate::simd::Simd;
+use crate::simd::{BLOCK, Simd};
+use core::hint::select_unpredictable;
 
 /// The room that a sequence needs for its two fixed stores. Longer copies check their own room.
 pub(super) const MARGIN: usize = 16 + OVERSHOOT;
@@ -28,6 +29,42 @@ pub(super) unsafe fn copy<S: Simd, const RUN: usize, const MATCH: usize>(
     (copying.cursor, copying.pos) = (local.cursor, local.pos);
 }
 
+/// Like [`copy()`], for the start of a streaming decoder's buffer, where a match may have its source
+/// in the window. It also stops before a source that runs on into the buffer, and once no offset
+/// can reach the window.
+///
+/// # Safety
+///
+/// The fields of `copying` are as its type says.
+#[inline(always)]
+pub(super) unsafe fn copy_with_window<S: Simd>(simd: S, copying: &mut Copying) {
+    let mut local = *copying;
+    let Some(window) = local.window else { return };
+    let (window_end, held) = (window.end(), window.len());
+    let limit = local.capacity.saturating_sub(MARGIN).min(MAX_OFFSET);
+    while local.pos < limit {
+        // SAFETY: the caller's promise, and the margin has just been checked.
+        let sequence = unsafe { local.part.sequence(local.cursor) };
+        // SAFETY: as above.
+        if !unsafe { copy_run::<BLOCK>(&mut local, &sequence, limit) } {
+            break;
+        }
+        // How far before the buffer the source starts. It is negative for one in the buffer.
+        let before = sequence.offset.wrapping_sub(local.pos);
+        if before < sequence.len || before.cast_signed() > held.cast_signed() {
+            break;
+        }
+        let base = select_unpredictable(before.cast_signed() > 0, window_end, local.start);
+        let from = base.wrapping_sub(before);
+        // SAFETY: the run left room for the match's fixed store. The source is in the buffer, or
+        // all of it is in the window, which has room for an overshoot.
+        if !unsafe { copy_match::<S, BLOCK>(simd, &mut local, &sequence, from, limit) } {
+            break;
+        }
+    }
+    (copying.cursor, copying.pos) = (local.cursor, local.pos);
+}
+
 /// Copies one sequence. Returns false if [`copy()`] stops there, which may be after the literals.
 ///
 /// # Safety
@@ -47,14 +84,17 @@ pub(super) unsafe fn step<S: Simd, const RUN: usize, const MATCH: usize>(
     // leaves room for the match's fixed store.
     unsafe {
         let sequence = copying.part.sequence(copying.cursor);
-        copy_run::<RUN>(copying, &sequence, limit)
-            && copy_match::<S, MATCH>(simd, copying, &sequence, limit)
+        if !copy_run::<RUN>(copying, &sequence, limit) {
+            return false;
+        }
+        let Some(source) = copying.pos.checked_sub(sequence.offset) else { return false };
+        copy_match::<S, MATCH>(simd, copying, &sequence, copying.start.add(source), limit)
     }
 }
 
 /// # Safety
 ///
-/// `sequence` is at the cursor, and `pos` is below `limit`, which is [`MARGIN`] before the end.
+/// `sequence` is at the cursor, and `pos` is below `limit`, which leaves [`MARGIN`] to spare.
 #[inline(always)]
 unsafe fn copy_run<const RUN: usize>(
     copying: &mut Copying,
@@ -80,19 +120,20 @@ unsafe fn copy_run<const RUN: usize>(
 
 /// # Safety
 ///
-/// The cursor is at the tag of `sequence`, there is room for `MATCH` bytes, and `limit` is
-/// [`MARGIN`] before the end.
+/// The cursor is at the tag of `sequence`, there is room for `MATCH` bytes, and `limit` leaves
+/// [`MARGIN`] to spare. `from` is the match's source: in the buffer, or else in the window with all
+/// of its bytes.
 #[inline(always)]
 unsafe fn copy_match<S: Simd, const MATCH: usize>(
     simd: S,
     copying: &mut Copying,
     sequence: &Sequence,
+    from: *const u8,
     limit: usize,
 ) -> bool {
     let (Sequence { offset, len, .. }, Copying { part, start, pos, .. }) = (*sequence, *copying);
-    let Some(source) = pos.checked_sub(offset) else { return false };
-    // SAFETY: both positions are in the buffer.
-    let (from, to) = unsafe { (start.add(source), start.add(pos)) };
+    // SAFETY: the position is in the buffer.
+    let to = unsafe { start.add(pos) };
     if offset < len {
         cold();
         // SAFETY: the caller's promise.
@@ -102,7 +143,7 @@ unsafe fn copy_match<S: Simd, const MATCH: usize>(
         // SAFETY: the offset and the room have just been checked.
         unsafe { copy::periods(simd, to, offset, len) };
     } else {
-        // SAFETY: the caller's promise, and the source starts before `to`.
+        // SAFETY: the caller's promise, and a source in the buffer starts before `to`.
         unsafe { copy::fixed::<MATCH>(from, to) };
         if len > MATCH {
             cold();

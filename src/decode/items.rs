@@ -3,6 +3,41 @@
 use super::DecompressError;
 use crate::format::{LONG_MATCH, MIN_MATCH};
 
+/// The bits of a control byte whose items are still to come, under a marker bit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Control(u16);
+
+impl Control {
+    /// No bit is left, so the next byte of the stream is a control byte.
+    pub const SPENT: Self = Self(1);
+
+    #[inline(always)]
+    pub fn new(byte: u8) -> Self {
+        Self(0x100 | u16::from(byte))
+    }
+
+    #[inline(always)]
+    pub fn next_is_tag(self) -> bool {
+        self.0 & 1 != 0
+    }
+
+    #[inline(always)]
+    pub fn skip(&mut self) {
+        self.0 >>= 1;
+    }
+}
+
+/// The offset, length and size of the tag that `bytes` start with, or `None` if it is cut short.
+#[inline(always)]
+pub(super) fn parse_tag(bytes: &[u8]) -> Option<(usize, usize, usize)> {
+    let (high, low, len, size) = match *bytes {
+        [high, low, ..] if high & 15 != 15 => (high, low, MIN_MATCH + usize::from(high & 15), 2),
+        [high, low, extra, ..] => (high, low, LONG_MATCH + usize::from(extra), 3),
+        _ => return None,
+    };
+    Some((usize::from(high >> 4) << 8 | usize::from(low), len, size))
+}
+
 /// One literal or match of a stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Item {
@@ -37,7 +72,7 @@ pub enum ItemKind {
 /// assert_eq!(kinds, [Literal(b'a'), Match { offset: 1, len: 7 }]);
 /// ```
 pub fn items(stream: &[u8]) -> Items<'_> {
-    Items { stream, pos: 0, raw_pos: 0, control: 1 }
+    Items { stream, pos: 0, raw_pos: 0, control: Control::SPENT }
 }
 
 /// Why `stream` does not decode to exactly `raw_len` bytes, given that it does not.
@@ -60,21 +95,14 @@ pub struct Items<'a> {
     stream: &'a [u8],
     pos: usize,
     raw_pos: usize,
-    /// The unread control bits, under a marker bit.
-    control: u16,
+    control: Control,
 }
 
 impl Items<'_> {
     fn read_tag(&mut self) -> Result<ItemKind, DecompressError> {
         let (stream_pos, raw_pos) = (self.pos, self.raw_pos);
-        let (high, low, len, size) = match *self.stream.get(stream_pos..).unwrap_or_default() {
-            [high, low, ..] if high & 15 != 15 => {
-                (high, low, MIN_MATCH + usize::from(high & 15), 2)
-            }
-            [high, low, extra, ..] => (high, low, LONG_MATCH + usize::from(extra), 3),
-            _ => return Err(DecompressError::TruncatedTag { stream_pos }),
-        };
-        let offset = usize::from(high >> 4) << 8 | usize::from(low);
+        let (offset, len, size) = parse_tag(self.stream.get(stream_pos..).unwrap_or_default())
+            .ok_or(DecompressError::TruncatedTag { stream_pos })?;
         if offset == 0 || offset > raw_pos {
             return Err(DecompressError::BadOffset { stream_pos, raw_pos, offset });
         }
@@ -88,13 +116,13 @@ impl Iterator for Items<'_> {
     type Item = Result<Item, DecompressError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        if self.control == 1 {
-            self.control = 0x100 | u16::from(*self.stream.get(self.pos)?);
+        if self.control == Control::SPENT {
+            self.control = Control::new(*self.stream.get(self.pos)?);
             self.pos += 1;
         }
         let (stream_pos, raw_pos, byte) = (self.pos, self.raw_pos, *self.stream.get(self.pos)?);
-        let is_tag = self.control & 1 != 0;
-        self.control >>= 1;
+        let is_tag = self.control.next_is_tag();
+        self.control.skip();
         let kind = if is_tag {
             self.read_tag().inspect_err(|_| self.stream = &[])
         } else {

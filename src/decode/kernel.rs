@@ -1,47 +1,82 @@
 //! The decoder's loop: parse a batch, then copy its literals and matches.
 //!
-//! It only tells good streams from bad. `items::explain` finds the cause afterwards.
+//! It only tells good streams from bad. `items::explain` or the streaming decoder finds the cause
+//! afterwards.
 
-use super::batch::{End, Scratch};
+use super::batch::{End, Place, Scratch};
 use super::output::Output;
+use super::window::Window;
 use crate::format::maximum_compressed_size;
 use crate::simd::{Kernel, Simd, outlined};
 use core::mem::MaybeUninit;
 
 /// One call of the decoder. It gives the bytes decoded, or `None` for PostgreSQL's -1.
-pub(super) struct Decode<'a> {
+pub(super) struct Decode<'a, 'b> {
     pub stream: &'a [u8],
     pub dst: &'a mut [MaybeUninit<u8>],
     pub partial: bool,
+    /// With this, `stream` is a piece that starts at a control byte. The call then gives no verdict,
+    /// and always returns how much of `dst` is decoded.
+    pub piece: Option<&'a mut Piece<'b>>,
 }
 
-impl Kernel for Decode<'_> {
+/// What a streaming decoder adds to a call.
+pub(super) struct Piece<'a> {
+    window: Option<&'a Window>,
+    written: usize,
+    /// Where the call stopped: at the end of either buffer, or before a tag that is bad or cut.
+    pub stop: Place,
+}
+
+impl<'a> Piece<'a> {
+    /// # Safety
+    ///
+    /// The call's `dst` starts with `written` decoded bytes.
+    #[inline(always)]
+    pub unsafe fn new(window: &'a Window, written: usize) -> Self {
+        Self { window: (window.len() > 0).then_some(window), written, stop: Place::START }
+    }
+}
+
+impl Kernel for Decode<'_, '_> {
     type Output = Option<usize>;
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Option<usize> {
-        let Self { stream, dst, partial } = self;
+        let Self { stream, dst, partial, piece } = self;
         // No item beyond this is reached before the output is full.
-        let (mut stream, unreached) =
+        let (reached, unreached) =
             stream.split_at(maximum_compressed_size(dst.len(), stream.len()));
-        let mut output = Output::new(dst);
+        let (written, window) = piece.as_ref().map_or((0, None), |p| (p.written, p.window));
+        // SAFETY: the promise of `Piece::new`.
+        let mut output = unsafe { Output::new(dst, written, window) };
         let mut scratch = MaybeUninit::<Scratch>::uninit();
         // SAFETY: a `Scratch` is made of `MaybeUninit` alone.
         let scratch = unsafe { scratch.assume_init_mut() };
 
+        let mut stream = reached;
         let accepted = loop {
+            let front = stream;
             let mut batch = {
                 let (scratch, stream) = (&mut *scratch, &mut stream);
                 outlined!(simd, move scratch.parse(simd, stream))
             };
-            let Some(read) = output.append(simd, &mut batch) else { break false };
+            let appended = output.append(simd, &mut batch);
+            if appended.is_ok() && !output.is_full() && !stream.is_empty() {
+                continue;
+            }
+            if let Some(piece) = piece {
+                let (Ok(cursor) | Err(cursor), clipped) = (appended, output.clipped);
+                piece.stop = outlined!(simd, move batch.locate(front, cursor, clipped));
+                piece.stop.read += reached.len() - front.len();
+                break true;
+            }
+            let Ok(cursor) = appended else { break false };
             if output.is_full() {
-                let used_up = read == batch.len() && batch.end() == End::Clean;
+                let used_up = cursor.read == batch.len() && batch.end() == End::Clean;
                 break partial || (used_up && stream.is_empty() && unreached.is_empty());
             }
-            if stream.is_empty() {
-                break partial && batch.end() != End::CutTag;
-            }
+            break partial && batch.end() != End::CutTag;
         };
         let decoded = output.finish();
         accepted.then_some(decoded)

@@ -9,10 +9,17 @@ mod kernel;
 mod method;
 mod near;
 mod output;
+#[cfg(feature = "std")]
+mod reader;
+mod stream;
 mod tail;
+mod window;
 
 pub use error::DecompressError;
 pub use items::{Item, ItemKind, Items, items};
+#[cfg(feature = "std")]
+pub use reader::Reader;
+pub use stream::{Progress, StreamDecoder};
 
 use crate::Backend;
 use crate::buffer::{as_uninit, written};
@@ -125,6 +132,12 @@ impl Decompressor {
         self
     }
 
+    /// Starts to decode a stream of `raw_size` raw bytes that arrives in pieces.
+    #[inline]
+    pub const fn stream(&self, raw_size: usize) -> StreamDecoder {
+        StreamDecoder::new(*self, raw_size)
+    }
+
     /// Decodes up to `raw_len` bytes into a new vector.
     #[cfg(feature = "alloc")]
     pub fn decompress(&self, stream: &[u8], raw_len: usize) -> Result<Vec<u8>, DecompressError> {
@@ -170,7 +183,7 @@ impl Decompressor {
         stream: &[u8],
         dst: &'a mut [MaybeUninit<u8>],
     ) -> Result<&'a mut [u8], DecompressError> {
-        match backend.run(kernel::Decode { stream, dst, partial: self.partial }) {
+        match backend.run(kernel::Decode { stream, dst, partial: self.partial, piece: None }) {
             // SAFETY: the kernel returns how many bytes it decoded into `dst`.
             Some(len) => Ok(unsafe { written(dst, len) }),
             None => Err(items::explain(stream, dst.len())),

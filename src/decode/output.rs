@@ -7,7 +7,10 @@
 use super::batch::{Batch, Cursor, Part};
 use super::copy::{self, OVERSHOOT};
 use super::method::Method;
+use super::window::Window;
 use super::{fast, near, tail};
+use crate::format::MAX_OFFSET;
+use crate::hint::cold;
 use crate::simd::{Simd, outlined};
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
@@ -17,6 +20,10 @@ pub(super) struct Output<'a> {
     start: *mut u8,
     len: usize,
     pos: usize,
+    /// What a streaming decoder wrote before this buffer.
+    window: Option<&'a Window>,
+    /// The bytes of the last match that did not fit.
+    pub clipped: usize,
     buffer: PhantomData<&'a mut [MaybeUninit<u8>]>,
 }
 
@@ -29,12 +36,22 @@ pub(super) struct Copying<'a> {
     pub start: *mut u8,
     pub capacity: usize,
     pub pos: usize,
+    pub window: Option<&'a Window>,
+    pub clipped: usize,
 }
 
 impl<'a> Output<'a> {
+    /// # Safety
+    ///
+    /// `dst` starts with `pos` decoded bytes.
     #[inline(always)]
-    pub fn new(dst: &'a mut [MaybeUninit<u8>]) -> Self {
-        Self { start: dst.as_mut_ptr().cast(), len: dst.len(), pos: 0, buffer: PhantomData }
+    pub unsafe fn new(
+        dst: &'a mut [MaybeUninit<u8>],
+        pos: usize,
+        window: Option<&'a Window>,
+    ) -> Self {
+        let (start, len) = (dst.as_mut_ptr().cast(), dst.len());
+        Self { start, len, pos, window, clipped: 0, buffer: PhantomData }
     }
 
     #[inline(always)]
@@ -42,22 +59,23 @@ impl<'a> Output<'a> {
         self.pos == self.len
     }
 
-    /// Decodes until the batch ends or the buffer is full. Returns the bytes of the batch that
-    /// were used, or `None` at a bad offset.
+    /// Decodes until the batch ends or the buffer is full. Returns where it stopped, which is an
+    /// error at a bad offset.
     #[inline(always)]
-    pub fn append<S: Simd>(&mut self, simd: S, batch: &mut Batch) -> Option<usize> {
+    pub fn append<S: Simd>(&mut self, simd: S, batch: &mut Batch) -> Result<Cursor, Cursor> {
         let mut cursor = Cursor::default();
         loop {
             let (method, end) = Method::choose(batch, cursor.tag);
             let (cut, start, capacity, pos) = (batch.cut(end), self.start, self.len, self.pos);
-            let mut copying = Copying { part: cut.part(), cursor, start, capacity, pos };
+            let (part, window) = (cut.part(), self.window);
+            let mut copying = Copying { part, cursor, start, capacity, pos, window, clipped: 0 };
             // SAFETY: the cursor is at the start of the batch, or at the tag that ended a part.
             let accepted = unsafe { copying.run(simd, method) };
-            (cursor, self.pos) = (copying.cursor, copying.pos);
+            (cursor, self.pos, self.clipped) = (copying.cursor, copying.pos, copying.clipped);
             drop(cut);
-            accepted?;
+            accepted.ok_or(cursor)?;
             if cursor.read == batch.len() || self.is_full() {
-                return Some(cursor.read);
+                return Ok(cursor);
             }
         }
     }
@@ -119,6 +137,12 @@ impl Copying<'_> {
         // SAFETY: the caller's promise.
         unsafe {
             match method {
+                _ if self.window.is_some()
+                    && self.pos < MAX_OFFSET
+                    && !matches!(method, Method::Near) =>
+                {
+                    outlined!(simd, fast::copy_with_window(simd, self))
+                }
                 Method::ShortMatches => outlined!(simd, fast::copy::<S, 16, 16>(simd, self)),
                 Method::ShortRuns => outlined!(simd, fast::copy::<S, 16, 32>(simd, self)),
                 Method::LongRuns => outlined!(simd, fast::copy::<S, 32, 32>(simd, self)),
@@ -158,7 +182,7 @@ impl Copying<'_> {
         // SAFETY: the caller's promise.
         let mut last = unsafe { self.part.sequence(self.cursor) };
         let (offset, mut len, room) = (last.offset, last.len, self.room());
-        if offset == 0 || offset > self.pos {
+        if offset == 0 || offset > self.pos + self.window.map_or(0, Window::len) {
             return None;
         }
         // SAFETY: `last` always has a tag. The offset is checked, and the copy is clipped.
@@ -168,9 +192,18 @@ impl Copying<'_> {
             {
                 (len, last) = (len + more.len, more);
             }
-            copy::exact_match(simd, self.start.add(self.pos), offset, len.min(room));
+            (self.cursor, self.clipped) = (last.end(), len.saturating_sub(room));
+            let end = self.pos + len.min(room);
+            if offset > self.pos
+                && let Some(window) = self.window
+            {
+                cold();
+                let to = self.start.add(self.pos);
+                self.pos += window.copy_to(to, offset - self.pos, end - self.pos);
+            }
+            copy::exact_match(simd, self.start.add(self.pos), offset, end - self.pos);
+            self.pos = end;
         }
-        (self.cursor, self.pos) = (last.end(), self.pos + len.min(room));
         Some(())
     }
 }

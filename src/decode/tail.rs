@@ -25,7 +25,7 @@ pub(super) fn applies(copying: &Copying) -> bool {
 /// The fields of `copying` are as its type says, and [`applies`] holds.
 #[inline(always)]
 pub(super) unsafe fn copy<S: Simd>(simd: S, copying: &mut Copying) {
-    let Copying { part, mut cursor, start, capacity, mut pos } = *copying;
+    let Copying { part, mut cursor, start, capacity, mut pos, .. } = *copying;
     // `mirror + p` is output byte `p` in `spare`, from `first` on, with `OVERSHOOT` to spare.
     // `mirror` itself can be out of bounds. No match here exceeds `MARGIN`, so one whose source is
     // before `first` finds all of it in the buffer.

@@ -4,12 +4,14 @@
 
 mod decode;
 mod encode;
+mod stream;
 
 pub use decode::{decoder, decoder_leaves_no_stale_bytes};
 pub use encode::{
     backends, compress, compressor, compressor_leaves_no_stale_bytes, every_level, refusal_limit,
     round_trip, slice, stock,
 };
+pub use stream::{decodable, streaming};
 
 use std::fmt::{Arguments, Debug};
 
