@@ -2,7 +2,7 @@
 //!
 //! This is not part of the API, and may change or go in any release.
 
-use crate::encode::{Job, balanced, fast};
+use crate::encode::{Job, Scratch, balanced, fast};
 use crate::simd::*;
 use crate::{CompressError, Level, Strategy};
 use core::mem::MaybeUninit;
@@ -20,7 +20,8 @@ pub enum Variant {
     NoStride,
 }
 
-/// [`compress_into`](crate::compress_into) under `variant`. It has no effect on `stock` and `max`.
+/// [`compress_into`](crate::compress_into) under `variant`. It has no effect on `stock` and `max`,
+/// or if `dst` is shorter than `src`.
 pub fn compress_into(
     src: &[u8],
     dst: &mut [u8],
@@ -28,11 +29,12 @@ pub fn compress_into(
     variant: Variant,
 ) -> Result<usize, CompressError> {
     fn run(level: Level, backend: impl Dispatch, job: Job<'_>) -> Result<usize, CompressError> {
-        let len = if level == Level::Fast { fast(backend, job) } else { balanced(backend, job) };
+        let kernel = if level == Level::Fast { fast } else { balanced };
+        let len = Scratch::with(&mut [], |scratch| kernel(backend, job, scratch));
         len.map_err(|_| CompressError::Incompressible)
     }
 
-    if !matches!(level, Level::Fast | Level::Balanced) {
+    if !matches!(level, Level::Fast | Level::Balanced) || dst.len() < src.len() {
         return crate::compress_into(src, dst, level);
     }
     // SAFETY: the emitter writes only initialised bytes.

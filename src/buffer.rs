@@ -1,4 +1,4 @@
-//! Conversions between initialised and uninitialised output buffers.
+//! Views of the caller's uninitialised memory.
 
 use core::mem::MaybeUninit;
 
@@ -23,4 +23,18 @@ pub(crate) unsafe fn written(buffer: &mut [MaybeUninit<u8>], len: usize) -> &mut
     debug_assert!(len <= buffer.len());
     // SAFETY: the caller's promise.
     unsafe { core::slice::from_raw_parts_mut(buffer.as_mut_ptr().cast(), len) }
+}
+
+/// Takes aligned room for `count` values off the front of `bytes`.
+#[inline]
+pub(crate) fn take<'a, T>(
+    bytes: &mut &'a mut [MaybeUninit<u8>],
+    count: usize,
+) -> Option<&'a mut [MaybeUninit<T>]> {
+    let padding = bytes.as_ptr().addr().wrapping_neg() % align_of::<T>();
+    let aligned = core::mem::take(bytes).get_mut(padding..)?;
+    let (part, rest) = aligned.split_at_mut_checked(count * size_of::<T>())?;
+    *bytes = rest;
+    // SAFETY: `part` has the size and alignment of `count` values, and they need no contents.
+    Some(unsafe { core::slice::from_raw_parts_mut(part.as_mut_ptr().cast(), count) })
 }

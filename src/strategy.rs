@@ -126,7 +126,8 @@ pub enum CompressError {
     Incompressible,
     /// The strategy's `match_size_good` is 0 or less, which refuses every input.
     Disabled,
-    /// The output buffer is shorter than the longest stream that the strategy accepts.
+    /// The output buffer is shorter than the longest stream that the strategy accepts or, with
+    /// [`Compressor::fit_output`](crate::Compressor::fit_output), than this input's stream.
     /// [`compress_bound`](crate::compress_bound) is always enough.
     OutputTooSmall {
         /// The size that is enough for this input and strategy.

@@ -1,6 +1,6 @@
 //! The compressor's API: settings, buffers and errors.
 
-use super::{Job, emit::Refused, max};
+use super::{Job, Scratch, emit::Refused, max};
 use crate::buffer::{as_uninit, written};
 use crate::simd::Dispatch;
 use crate::{Backend, CompressError, Level, Strategy};
@@ -57,12 +57,13 @@ pub struct Compressor {
     level: Level,
     strategy: Strategy,
     backend: Option<Backend>,
+    fit_output: bool,
 }
 
 impl Compressor {
     /// A compressor with [`Strategy::DEFAULT`], on the fastest backend.
     pub const fn new(level: Level) -> Self {
-        Self { level, strategy: Strategy::DEFAULT, backend: None }
+        Self { level, strategy: Strategy::DEFAULT, backend: None, fit_output: false }
     }
 
     /// Sets the strategy.
@@ -76,6 +77,26 @@ impl Compressor {
     #[must_use]
     pub const fn backend(mut self, backend: Backend) -> Self {
         self.backend = Some(backend);
+        self
+    }
+
+    /// Takes an output buffer of any size, and fails with [`CompressError::OutputTooSmall`] only if
+    /// the stream does not fit. The stream is the same as in a larger buffer.
+    ///
+    /// Without this, the buffer must hold the longest stream that the strategy accepts, so that a
+    /// short one shows on the first call and not on the first input that shrinks too little.
+    ///
+    /// ```
+    /// use pglzx::{CompressError, Compressor, Level};
+    ///
+    /// let compressor = Compressor::new(Level::Stock).fit_output(true);
+    /// assert_eq!(compressor.compress_into(&[0; 2000], &mut [0; 200]), Ok(27));
+    /// let too_small = CompressError::OutputTooSmall { needed: 27 };
+    /// assert_eq!(compressor.compress_into(&[0; 2000], &mut [0; 26]), Err(too_small));
+    /// ```
+    #[must_use]
+    pub const fn fit_output(mut self, fit: bool) -> Self {
+        self.fit_output = fit;
         self
     }
 
@@ -113,6 +134,15 @@ impl Compressor {
         match self.level {
             Level::Max => max::workspace_size(input_len),
             _ => 0,
+        }
+    }
+
+    /// A workspace of this size also holds the tables that would otherwise take 50 KiB of stack.
+    /// With it, a call in an optimised build takes at most 12 KiB of stack.
+    pub const fn small_stack_workspace_size(&self, input_len: usize) -> usize {
+        match self.level {
+            Level::Max => max::workspace_size(input_len),
+            _ => Scratch::SIZE,
         }
     }
 
@@ -155,7 +185,7 @@ impl Compressor {
         dst: &'a mut [MaybeUninit<u8>],
         workspace: Option<&mut [MaybeUninit<u8>]>,
     ) -> Result<&'a mut [u8], CompressError> {
-        self.strategy.admit(src.len())?;
+        let longest = self.strategy.admit(src.len())?.max_output;
         let needed = self.workspace_size(src.len());
         #[cfg(feature = "alloc")]
         let mut allocated;
@@ -170,9 +200,16 @@ impl Compressor {
         if workspace.len() < needed {
             return Err(CompressError::WorkspaceTooSmall { needed });
         }
+        if dst.len() < longest && !self.fit_output {
+            return Err(CompressError::OutputTooSmall { needed: longest });
+        }
         let len = super::run(self.level, backend, Job::new(src, dst, &self.strategy)?, workspace);
         let len = len.map_err(|Refused| CompressError::Incompressible)?;
-        // SAFETY: each level returns the emitter's count of the bytes that it wrote to `dst`.
+        if len > dst.len() {
+            return Err(CompressError::OutputTooSmall { needed: len });
+        }
+        // SAFETY: each level returns the emitter's count of the stream's bytes, and it has written
+        // them to `dst` if they fit.
         Ok(unsafe { written(dst, len) })
     }
 }

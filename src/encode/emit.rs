@@ -55,15 +55,13 @@ pub(super) struct Stage {
     kinds: [MaybeUninit<u8>; STAGE_SIZE],
     out: *mut u8,
     capacity: usize,
+    /// The longest stream that is accepted. At least `capacity`.
+    limit: usize,
+    /// The stream's length so far. What lies past `capacity` is counted and not written.
     written: usize,
 }
 
 impl Stage {
-    #[inline(always)]
-    pub fn uninit() -> MaybeUninit<Self> {
-        MaybeUninit::uninit()
-    }
-
     /// Writes every whole group out, and moves what is left to the front. Returns the bytes and
     /// items that are left.
     ///
@@ -85,7 +83,7 @@ impl Stage {
             // from its first item on. Each write to `out` is checked against `capacity`.
             unsafe {
                 let (control, size) = describe(*kinds.add(group * GROUP_ITEMS).cast());
-                let (from, to) = (staged.add(taken), out.add(written));
+                let (from, to) = (staged.add(taken), out.wrapping_add(written));
                 if has_room || written + MAX_GROUP < capacity {
                     to.add(1).cast::<[u8; MAX_GROUP]>().write(*from.cast());
                 } else if written + size < capacity {
@@ -93,6 +91,9 @@ impl Stage {
                     ptr::copy_nonoverlapping(from, to.add(1), size);
                     // Or the compiler would merge both copies into one call.
                     opaque_effect();
+                } else if written + size < self.limit {
+                    (written, taken) = (written + 1 + size, taken + size);
+                    continue;
                 } else {
                     return Err(Refused);
                 }
@@ -121,7 +122,7 @@ fn describe(kinds: [u8; GROUP_ITEMS]) -> (u8, usize) {
     (control as u8, GROUP_ITEMS + (kinds.wrapping_mul(ONES) >> 56) as usize)
 }
 
-/// Turns literals and matches into a stream that fits the output buffer, or refuses.
+/// Turns literals and matches into a stream that is short enough, or refuses.
 pub(super) struct Emitter<'a> {
     stage: &'a mut Stage,
     /// Bytes on the stage. Below `DRAIN_AT` between calls.
@@ -131,14 +132,20 @@ pub(super) struct Emitter<'a> {
 }
 
 impl<'a> Emitter<'a> {
-    /// An emitter that refuses once the stream outgrows `out`.
+    /// An emitter that refuses once the stream is longer than `limit`. Where `out` is shorter than
+    /// that it goes on counting, so that the buffer's size never changes a level's decisions.
     #[inline(always)]
-    pub fn new(stage: &'a mut MaybeUninit<Stage>, out: &'a mut [MaybeUninit<u8>]) -> Self {
+    pub fn new(
+        stage: &'a mut MaybeUninit<Stage>,
+        out: &'a mut [MaybeUninit<u8>],
+        limit: usize,
+    ) -> Self {
         let raw = stage.as_mut_ptr();
         // SAFETY: these are all of the stage's fields that need a value.
         let stage = unsafe {
             (&raw mut (*raw).out).write(out.as_mut_ptr().cast());
-            (&raw mut (*raw).capacity).write(out.len());
+            (&raw mut (*raw).capacity).write(out.len().min(limit));
+            (&raw mut (*raw).limit).write(limit);
             (&raw mut (*raw).written).write(0);
             stage.assume_init_mut()
         };
@@ -256,16 +263,17 @@ impl<'a> Emitter<'a> {
     #[inline(always)]
     pub fn checked_len_after(&self, literals: usize) -> Result<usize, Refused> {
         let len = self.len_after(literals);
-        if len > self.stage.capacity { Err(Refused) } else { Ok(len) }
+        if len > self.stage.limit { Err(Refused) } else { Ok(len) }
     }
 
-    /// Writes the literals from `src[from]` on, ends the stream, and returns its length.
+    /// Writes the literals from `src[from]` on, ends the stream, and returns its length. If that
+    /// is more than the buffer's, the buffer does not hold the stream.
     #[inline(always)]
     pub fn finish(mut self, src: &[u8], from: usize) -> Result<usize, Refused> {
         // The stream's size is known by now, and a refusal need not write it out.
         let rest = src.len().saturating_sub(from);
         let staged = self.bytes + rest + (self.items + rest).div_ceil(GROUP_ITEMS);
-        if self.stage.written + staged > self.stage.capacity {
+        if self.stage.written + staged > self.stage.limit {
             return Err(Refused);
         }
         // SAFETY: the range lies in `src`. What is left after `drain` is less than a group, with
@@ -278,11 +286,11 @@ impl<'a> Emitter<'a> {
             if items == 0 {
                 return Ok(written);
             }
-            if written + bytes >= capacity {
-                return Err(Refused);
+            if written + bytes < capacity {
+                let (kinds, to) = (self.stage.kinds.as_ptr().cast::<[u8; 8]>(), out.add(written));
+                to.write(describe(kinds.read()).0);
+                ptr::copy_nonoverlapping(self.stage.bytes.as_ptr().cast(), to.add(1), bytes);
             }
-            out.add(written).write(describe(self.stage.kinds.as_ptr().cast::<[u8; 8]>().read()).0);
-            ptr::copy_nonoverlapping(self.stage.bytes.as_ptr().cast(), out.add(written + 1), bytes);
             Ok(written + 1 + bytes)
         }
     }

@@ -9,7 +9,7 @@ use super::emit::{Emitter, Match, Refused, Stage};
 use super::found::{Found, List};
 use super::greedy;
 use super::stretch::{MAX_STRETCH, Stretch};
-use super::{Job, Stop, links, stride};
+use super::{Job, Scratch, Stop, links, stride};
 use crate::format::{MAX_MATCH, MIN_MATCH};
 use crate::hint::cold;
 use crate::simd::{BLOCK, Kernel, Simd};
@@ -28,7 +28,13 @@ const SHORT_INPUT: usize = 1024;
 
 type Links<'a> = links::Links<'a, KEY, MAX_STRETCH>;
 
-pub(super) struct Fast<'a>(pub Job<'a>);
+pub(super) struct Memory {
+    links: MaybeUninit<links::Memory<MAX_STRETCH>>,
+    lists: [List; 2],
+    stage: MaybeUninit<Stage>,
+}
+
+pub(super) struct Fast<'a>(pub Job<'a>, pub &'a mut Scratch);
 
 impl Kernel for Fast<'_> {
     type Output = Result<usize, Stop>;
@@ -37,15 +43,16 @@ impl Kernel for Fast<'_> {
     fn run<S: Simd>(self, simd: S) -> Self::Output {
         let Job { table_bits, follows_strides, .. } = self.0;
         let (src, out, limits) = self.0.into_parts();
-        let (mut memory, mut stage) = (MaybeUninit::uninit(), Stage::uninit());
+        // SAFETY: `Memory` is made of `MaybeUninit`.
+        let Memory { links, lists, stage } = unsafe { self.1.hold() };
         let mut parser = Parser {
             simd,
             src,
-            links: Links::new(&mut memory, src, table_bits),
-            emitter: Emitter::new(&mut stage, out),
+            links: Links::new(links, src, table_bits),
+            emitter: Emitter::new(stage, out, limits.max_output),
             from: 0,
         };
-        let parsed = parser.parse(limits.first_match_before, follows_strides);
+        let parsed = parser.parse(lists, limits.first_match_before, follows_strides);
         let stop = if parser.came_close() { Stop::HandOver } else { Stop::Refused };
         match parsed {
             Ok(()) => parser.emitter.finish(src, parser.from).map_err(|Refused| stop),
@@ -66,9 +73,13 @@ struct Parser<'a, S> {
 impl<S: Simd> Parser<'_, S> {
     /// Writes the input up to the end of its last match. The first must start before `deadline`.
     #[inline(always)]
-    fn parse(&mut self, deadline: usize, follows_strides: bool) -> Result<(), Refused> {
+    fn parse(
+        &mut self,
+        [found, spare]: &mut [List; 2],
+        deadline: usize,
+        follows_strides: bool,
+    ) -> Result<(), Refused> {
         let (simd, src) = (self.simd, self.src);
-        let [found, spare]: &mut [List; 2] = &mut [[MaybeUninit::uninit(); _]; 2];
         // SAFETY: nothing is linked yet.
         let mut at = unsafe { self.links.first_match(simd, deadline, stride::STRETCH)? };
         // The first byte that is not yet parsed, and the stream's length up to there.

@@ -4,7 +4,7 @@ use crate::strategy::Limits;
 use crate::{CompressError, Strategy};
 use core::mem::MaybeUninit;
 
-/// Only [`Job::new`] makes one, so the levels can rely on the two buffers' sizes.
+/// Only [`Job::new`] makes one, so the levels can rely on the input's size.
 pub(crate) struct Job<'a> {
     src: &'a [u8],
     out: &'a mut [MaybeUninit<u8>],
@@ -19,12 +19,10 @@ impl<'a> Job<'a> {
     #[inline]
     pub fn new(
         src: &'a [u8],
-        dst: &'a mut [MaybeUninit<u8>],
+        out: &'a mut [MaybeUninit<u8>],
         strategy: &Strategy,
     ) -> Result<Self, CompressError> {
         let limits = strategy.admit(src.len())?;
-        let needed = limits.max_output;
-        let out = dst.get_mut(..needed).ok_or(CompressError::OutputTooSmall { needed })?;
         // Two to four buckets a byte: clearing the table is a real cost on short input.
         let table_bits = (src.len() | 1).ilog2() + 2;
         Ok(Self { src, out, limits, table_bits, follows_strides: true })
@@ -42,7 +40,7 @@ impl<'a> Job<'a> {
         self.src
     }
 
-    /// The input, a buffer as long as the longest stream that is accepted, and the limits.
+    /// The input, the output buffer and the limits.
     #[inline(always)]
     pub(super) fn into_parts(self) -> (&'a [u8], &'a mut [MaybeUninit<u8>], Limits) {
         (self.src, self.out, self.limits)

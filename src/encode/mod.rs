@@ -12,6 +12,7 @@ mod job;
 mod links;
 mod max;
 mod scan;
+mod scratch;
 mod stock;
 mod stretch;
 mod stride;
@@ -19,7 +20,7 @@ mod stride;
 #[cfg(feature = "alloc")]
 pub use api::compress;
 pub use api::{Compressor, compress_into};
-pub(crate) use job::Job;
+pub(crate) use {job::Job, scratch::Scratch};
 
 use crate::Level;
 use crate::simd::Dispatch;
@@ -52,20 +53,26 @@ fn run(
     job: Job<'_>,
     workspace: &mut [MaybeUninit<u8>],
 ) -> Result<usize, Refused> {
-    match level {
-        // PostgreSQL's hash reads plain `char`, whose sign depends on the platform.
-        Level::Stock => backend.run(Stock::<{ c_char::MIN != 0 }>(job)),
-        Level::Fast => fast(backend, job),
-        Level::Balanced => balanced(backend, job),
-        Level::Max => backend.run(Max::new(job, workspace).ok_or(Refused)?),
+    if level == Level::Max {
+        return backend.run(Max::new(job, workspace).ok_or(Refused)?);
     }
+    Scratch::with(workspace, |scratch| match level {
+        Level::Fast => fast(backend, job, scratch),
+        Level::Balanced => balanced(backend, job, scratch),
+        // PostgreSQL's hash reads plain `char`, whose sign depends on the platform.
+        _ => backend.run(Stock::<{ c_char::MIN != 0 }>(job, scratch)),
+    })
 }
 
 /// `fast` hands over to `balanced` where it only just misses the strategy's rate, since a refusal
 /// would store the input whole.
-pub(crate) fn fast(backend: impl Dispatch, mut job: Job<'_>) -> Result<usize, Refused> {
-    match backend.run(Fast(job.attempt())) {
-        Err(Stop::HandOver) => balanced(backend, job),
+pub(crate) fn fast(
+    backend: impl Dispatch,
+    mut job: Job<'_>,
+    scratch: &mut Scratch,
+) -> Result<usize, Refused> {
+    match backend.run(Fast(job.attempt(), scratch)) {
+        Err(Stop::HandOver) => balanced(backend, job, scratch),
         result => result.map_err(|_| Refused),
     }
 }
@@ -73,10 +80,15 @@ pub(crate) fn fast(backend: impl Dispatch, mut job: Job<'_>) -> Result<usize, Re
 /// `balanced` hands over to `stock` where only a deep search reaches PostgreSQL's size, and on
 /// short input, where a deep search costs less than finding that out. It takes the hash of signed
 /// `char` everywhere, so that its bytes do not depend on the platform.
-pub(crate) fn balanced(backend: impl Dispatch, mut job: Job<'_>) -> Result<usize, Refused> {
+pub(crate) fn balanced(
+    backend: impl Dispatch,
+    mut job: Job<'_>,
+    scratch: &mut Scratch,
+) -> Result<usize, Refused> {
     let is_short = job.src().len() <= balanced::FIRST_STRETCH;
-    match if is_short { Err(Stop::HandOver) } else { backend.run(Balanced(job.attempt())) } {
-        Err(Stop::HandOver) => backend.run(Stock::<true>(job)),
+    match if is_short { Err(Stop::HandOver) } else { backend.run(Balanced(job.attempt(), scratch)) }
+    {
+        Err(Stop::HandOver) => backend.run(Stock::<true>(job, scratch)),
         result => result.map_err(|_| Refused),
     }
 }

@@ -13,9 +13,9 @@ mod search;
 use super::emit::{Emitter, Stage};
 use super::found::List;
 use super::greedy;
-use super::links::{CHAINS, Links};
+use super::links::{self, CHAINS, Links};
 use super::stretch::MAX_STRETCH;
-use super::{Job, Stop};
+use super::{Job, Scratch, Stop};
 use crate::format::MIN_MATCH;
 use crate::simd::{Kernel, Simd, outlined};
 use audit::Audit;
@@ -27,7 +27,13 @@ use search::Search;
 /// The first stretch is short, since the default strategy refuses input with no match in it.
 pub(super) const FIRST_STRETCH: usize = 1024;
 
-pub(super) struct Balanced<'a>(pub Job<'a>);
+pub(super) struct Memory {
+    links: MaybeUninit<links::Memory<CHAINS>>,
+    lists: [List; 2],
+    stage: MaybeUninit<Stage>,
+}
+
+pub(super) struct Balanced<'a>(pub Job<'a>, pub &'a mut Scratch);
 
 impl Kernel for Balanced<'_> {
     type Output = Result<usize, Stop>;
@@ -36,10 +42,10 @@ impl Kernel for Balanced<'_> {
     fn run<S: Simd>(self, simd: S) -> Self::Output {
         let table_bits = self.0.table_bits;
         let (src, out, ref limits) = self.0.into_parts();
-        let (mut memory, mut stage) = (MaybeUninit::uninit(), Stage::uninit());
-        let [found, spare]: &mut [List; 2] = &mut [[MaybeUninit::uninit(); _]; 2];
-        let mut links = Links::<MIN_MATCH, CHAINS>::new(&mut memory, src, table_bits);
-        let mut emitter = Emitter::new(&mut stage, out);
+        // SAFETY: `Memory` is made of `MaybeUninit`.
+        let Memory { links, lists: [found, spare], stage } = unsafe { self.1.hold() };
+        let mut links = Links::<MIN_MATCH, CHAINS>::new(links, src, table_bits);
+        let mut emitter = Emitter::new(stage, out, limits.max_output);
         // SAFETY: nothing is linked yet.
         let mut done =
             unsafe { links.first_match(simd, limits.first_match_before, FIRST_STRETCH)? };

@@ -17,7 +17,7 @@ mod sieve;
 mod workspace;
 
 use super::Job;
-use super::emit::{Emitter, Refused, Stage};
+use super::emit::{Emitter, Refused};
 use crate::format::{MAX_MATCH, MIN_MATCH};
 use crate::hint::cold;
 use crate::simd::{Kernel, Simd, outlined};
@@ -58,8 +58,8 @@ impl Kernel for Max<'_> {
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
         let ((src, out, limits), Workspace { tables, deep, steps }) = (self.0.into_parts(), self.1);
-        let mut stage = Stage::uninit();
-        let mut emitter = Emitter::new(&mut stage, out);
+        let mut stage = MaybeUninit::uninit();
+        let mut emitter = Emitter::new(&mut stage, out, limits.max_output);
         // SAFETY: the tables are the workspace's, as it made them.
         let mut finder = unsafe { Finder::new(src, tables, deep) };
         let mut deadline = Some(limits.first_match_before);

@@ -5,6 +5,7 @@ use super::chains::{MAX_BUCKETS, MAX_SLOTS, NO_SLOT, Tables};
 use super::deep::LONG_KEY_BUCKETS;
 use super::path::{MARGIN, Step};
 use super::sieve::Bitmaps;
+use crate::buffer::take;
 use crate::simd::LANES;
 use core::mem::MaybeUninit;
 
@@ -75,20 +76,6 @@ impl<'a> Workspace<'a> {
         };
         Some(Self { tables: tables(counts.heads)?, deep, steps })
     }
-}
-
-/// Takes aligned room for `count` values off the front of `bytes`.
-#[inline]
-fn take<'a, T>(
-    bytes: &mut &'a mut [MaybeUninit<u8>],
-    count: usize,
-) -> Option<&'a mut [MaybeUninit<T>]> {
-    let padding = bytes.as_ptr().addr().wrapping_neg() % align_of::<T>();
-    let aligned = core::mem::take(bytes).get_mut(padding..)?;
-    let (part, rest) = aligned.split_at_mut_checked(count * size_of::<T>())?;
-    *bytes = rest;
-    // SAFETY: `part` has the size and alignment of `count` values, and they need no contents.
-    Some(unsafe { core::slice::from_raw_parts_mut(part.as_mut_ptr().cast(), count) })
 }
 
 #[inline]

@@ -12,8 +12,8 @@ mod parse;
 mod schedule;
 mod search;
 
-use super::Job;
 use super::emit::{Emitter, Refused, Stage};
+use super::{Job, Scratch};
 use crate::simd::{Kernel, Simd, outlined};
 use core::mem::MaybeUninit;
 use history::{History, STRETCH};
@@ -22,8 +22,14 @@ use parse::Parse;
 use schedule::Schedule;
 use search::Finder;
 
+pub(super) struct Memory {
+    tables: MaybeUninit<history::Tables>,
+    list: parse::List,
+    stage: MaybeUninit<Stage>,
+}
+
 /// The stream that PostgreSQL writes where C's `char` is `SIGNED` or not.
-pub(super) struct Stock<'a, const SIGNED: bool>(pub Job<'a>);
+pub(super) struct Stock<'a, const SIGNED: bool>(pub Job<'a>, pub &'a mut Scratch);
 
 impl<const SIGNED: bool> Kernel for Stock<'_, SIGNED> {
     type Output = Result<usize, Refused>;
@@ -31,11 +37,12 @@ impl<const SIGNED: bool> Kernel for Stock<'_, SIGNED> {
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
         let (src, out, limits) = self.0.into_parts();
-        let (mut tables, mut stage, mut spare) = (MaybeUninit::uninit(), Stage::uninit(), None);
-        let list = &mut [MaybeUninit::uninit(); _];
+        // SAFETY: `Memory` is made of `MaybeUninit`.
+        let Memory { tables, list, stage } = unsafe { self.1.hold() };
+        let mut spare = None;
         let (input, schedule) = (&Input::new(src), Schedule::of(&limits, &mut spare));
-        let mut history = History::<SIGNED>::new(&mut tables, src.len());
-        let mut emitter = Emitter::new(&mut stage, out);
+        let mut history = History::<SIGNED>::new(tables, src.len());
+        let mut emitter = Emitter::new(stage, out, limits.max_output);
         // The first position that is not written, and the first that is not searched.
         let (mut written, mut at) = (0, 0);
         while at < src.len() {
