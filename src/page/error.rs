@@ -1,6 +1,6 @@
 //! What can be wrong with a page, an image or the memory for them.
 
-use super::Hole;
+use super::{Hole, MAX_PAGE_SIZE};
 use crate::{CompressError, DecompressError};
 use core::fmt;
 
@@ -20,7 +20,8 @@ pub enum PageError {
     },
     /// The pages of one image differ in size, or the buffer for them does not divide evenly.
     UnevenPages,
-    /// A hole starts at 0 or ends outside its page, or has an offset and no length.
+    /// A hole ends outside its page. One of PostgreSQL's also may not start at 0, or have an offset
+    /// and no length.
     BadHole(Hole),
     /// An uncompressed image is not the size of its pages less their holes.
     BadImageSize {
@@ -33,6 +34,11 @@ pub enum PageError {
     Memory(CompressError),
     /// A compressed image does not decode to the size of its pages less their holes.
     Corrupt(DecompressError),
+    /// A page is larger than [`MAX_PAGE_SIZE`].
+    PageTooLarge {
+        /// The page's size.
+        size: usize,
+    },
 }
 
 impl fmt::Display for PageError {
@@ -40,6 +46,9 @@ impl fmt::Display for PageError {
         match self {
             Self::BadPageSize { size } => {
                 write!(f, "page size {size} is not a power of two from 1024 to 32768")
+            }
+            Self::PageTooLarge { size } => {
+                write!(f, "a page of {size} bytes is over the limit of {MAX_PAGE_SIZE}")
             }
             Self::BadPageCount { count } => {
                 write!(f, "an image holds from one page to under 2 GiB of them, not {count} pages")

@@ -33,11 +33,16 @@ impl Hole {
         if is_sane { Self { offset: lower, len: upper - lower } } else { Self::NONE }
     }
 
-    /// Whether a page of `page_size` bytes can have this hole.
+    /// The first byte after it.
+    #[inline]
+    pub(crate) fn end(self) -> usize {
+        usize::from(self.offset) + usize::from(self.len)
+    }
+
+    /// Whether one of PostgreSQL's pages, of `page_size` bytes, can have this hole.
     #[inline]
     pub(super) fn fits(self, page_size: usize) -> bool {
-        let end = usize::from(self.offset) + usize::from(self.len);
-        (self.offset == 0) == (self.len == 0) && end <= page_size
+        (self.offset == 0) == (self.len == 0) && self.end() <= page_size
     }
 }
 

@@ -22,22 +22,32 @@
 //! # Ok::<(), page::PageError>(())
 //! ```
 //!
-//! Nothing here allocates, at any level. A page has one of PostgreSQL's block sizes: a power of two
-//! from 1 KiB to 32 KiB. [`compress`] joins the two sides of the hole on the stack, so it takes
+//! Nothing here allocates, at any level. A [`Page`] has one of PostgreSQL's block sizes: a power of
+//! two from 1 KiB to 32 KiB. [`compress`] joins the two sides of the hole on the stack, so it takes
 //! pages of up to 8 KiB and any level but [`Max`](crate::Level::Max). [`compress_many`] works in
 //! the caller's memory, and takes any size, level and number of pages.
+//!
+//! For the pages of other engines, [`encode`] and [`decode`] take any size up to 64 KiB, and a hole
+//! that the caller names.
 
+mod any_engine;
 mod error;
 mod hole;
 mod pack;
 mod unpack;
 
+pub use any_engine::{MAX_PAGE_SIZE, decode, encode, small_stack_workspace_size};
 pub use error::PageError;
 pub use hole::{Hole, Page};
 pub use pack::{compress, compress_many, workspace_size};
 pub use unpack::{restore, restore_many};
 #[cfg(feature = "ffi")]
-pub(crate) use {hole::HEADER_SIZE, pack::pack, unpack::unpack};
+pub(crate) use {
+    any_engine::{decode_uninit, encode_on},
+    hole::HEADER_SIZE,
+    pack::pack,
+    unpack::unpack,
+};
 
 /// One page or several, without their holes. Store both fields, and the [`Hole`] of each page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use crate::{CompressError, Compressor};
 use core::{mem::MaybeUninit, ptr};
 
 /// The largest page that fits on the stack beside a level's tables, within 64 KiB.
-const STACK_PAGE: usize = 8192;
+pub(super) const STACK_PAGE: usize = 8192;
 /// What WAL spends on a hole's length, which it stores only beside a compressed image.
 const HOLE_LEN_COST: usize = 2;
 
@@ -73,6 +73,8 @@ pub fn compress_many<'a>(
 }
 
 /// The working memory that [`compress_many`] needs for up to `count` pages of `page_size` bytes.
+/// With [`small_stack_workspace_size`](super::small_stack_workspace_size) of one page added, the
+/// call takes at most 12 KiB of stack.
 #[inline]
 pub fn workspace_size(
     compressor: &Compressor,
@@ -107,30 +109,60 @@ pub(crate) fn pack<'a, 'p>(
     let too_small = PageError::Memory(CompressError::OutputTooSmall { needed: total });
     let dst = dst.get_mut(..total).ok_or(too_small)?;
     let needed = workspace_size(compressor, count, page_size)?;
-    let (room, workspace) = workspace
-        .get_mut(..needed)
-        .and_then(|workspace| workspace.split_at_mut_checked(room_to_join(total)))
-        .ok_or(PageError::Memory(CompressError::WorkspaceTooSmall { needed }))?;
+    if workspace.len() < needed {
+        return Err(PageError::Memory(CompressError::WorkspaceTooSmall { needed }));
+    }
+    write_image(compressor, backend, pages, HOLE_LEN_COST, dst, workspace)
+}
 
-    // A repeated `const` is never materialised, so even a debug build holds one copy of it.
-    let mut stack = [const { MaybeUninit::uninit() }; STACK_PAGE];
-    let holes = pages.clone().filter(|page| page.hole() != Hole::NONE).count();
-    let raw = match pages.clone().next() {
-        Some(page) if count == 1 && holes == 0 => page.sides()[1],
-        _ => join(pages.clone(), if room.is_empty() { &mut stack } else { room }),
+/// Writes the pages less their holes to `dst`: compressed, if that saves more than `hole_cost` for
+/// each hole. They are joined in `workspace` if that leaves the level what it needs, and else on
+/// the stack.
+#[inline]
+pub(super) fn write_image<'a, 'p>(
+    compressor: &Compressor,
+    backend: impl Dispatch,
+    pages: impl Iterator<Item = Page<'p>> + Clone,
+    hole_cost: usize,
+    dst: &'a mut [MaybeUninit<u8>],
+    workspace: &mut [MaybeUninit<u8>],
+) -> Result<Image<'a>, PageError> {
+    let (mut total, mut kept, mut holes) = (0, 0, 0);
+    for page in pages.clone() {
+        total += page.size();
+        kept += page.size() - usize::from(page.hole().len);
+        holes += usize::from(page.hole() != Hole::NONE);
+    }
+    let mut compress = |raw: &[u8], workspace: &mut [MaybeUninit<u8>]| {
+        compressor.compress_on(backend, raw, dst, Some(workspace)).map(|stream| stream.len())
     };
-
-    match compressor.compress_on(backend, raw, dst, Some(workspace)).map(|stream| stream.len()) {
-        Ok(len) if len + holes * HOLE_LEN_COST < raw.len() => {
+    let has_room = workspace.len() >= total + compressor.workspace_size(total);
+    let compressed = match (pages.clone().next(), workspace.split_at_mut_checked(total)) {
+        (Some(page), _) if page.sides()[1].len() == kept => compress(page.sides()[1], workspace),
+        (_, Some((room, rest))) if has_room => compress(join(pages.clone(), room), rest),
+        _ => on_stack(|room| compress(join(pages.clone(), room), workspace)),
+    };
+    match compressed {
+        Ok(len) if len + holes * hole_cost < kept => {
             // SAFETY: the compressor has just written `len` bytes to `dst`.
             Ok(Image { bytes: unsafe { written(dst, len) }, compressed: true })
         }
         Err(error) if !error.is_refusal() => Err(PageError::Memory(error)),
+        _ if dst.len() < kept => {
+            Err(PageError::Memory(CompressError::OutputTooSmall { needed: kept }))
+        }
         _ => Ok(Image { bytes: join(pages, dst), compressed: false }),
     }
 }
 
-/// Copies the pages, less their holes, to the start of `room`, which could hold them whole.
+/// Lends a page of stack, in a frame that a call with a workspace does not pay for.
+#[inline(never)]
+fn on_stack<T>(body: impl FnOnce(&mut [MaybeUninit<u8>]) -> T) -> T {
+    // A repeated `const` is never materialised, so even a debug build holds one copy of it.
+    body(&mut [const { MaybeUninit::uninit() }; STACK_PAGE])
+}
+
+/// Copies the pages, less their holes, to the start of `room`, which can hold them.
 #[inline]
 fn join<'a, 'p>(
     pages: impl Iterator<Item = Page<'p>>,

@@ -40,7 +40,23 @@ pub(crate) fn unpack<H: Copy + Into<Hole>>(
         }
         kept += page_size - usize::from(hole.len);
     }
+    // SAFETY: the holes and the sizes were checked above.
+    unsafe { expand(image, holes, pages, page_size, kept) }
+}
 
+/// Puts the `kept` bytes of an image in their places.
+///
+/// # Safety
+///
+/// As for [`open_holes`].
+#[inline]
+pub(super) unsafe fn expand<H: Copy + Into<Hole>>(
+    image: Image<'_>,
+    holes: &[H],
+    pages: &mut [MaybeUninit<u8>],
+    page_size: usize,
+    kept: usize,
+) -> Result<(), PageError> {
     let joined = pages.get_mut(..kept).ok_or(PageError::UnevenPages)?;
     if image.compressed {
         let decoded =
@@ -52,7 +68,7 @@ pub(crate) fn unpack<H: Copy + Into<Hole>>(
     } else {
         return Err(PageError::BadImageSize { len: image.bytes.len(), expected: kept });
     }
-    // SAFETY: the holes and the sizes were checked above.
+    // SAFETY: the caller's promise.
     unsafe { open_holes(pages, page_size, holes, kept) };
     Ok(())
 }
