@@ -6,16 +6,22 @@
  * PostgreSQL decodes every stream that this library writes, and this library decodes every stream
  * that PostgreSQL writes. A stream holds neither its raw size nor a checksum.
  *
+ * There are two sets of calls, and each reads what the other writes:
+ *
+ * - Those that return ptrdiff_t are for any engine. They give the bytes written, or a negative
+ *   pglzx_error that names the cause. They take pglzx_options, and NULL for an empty buffer.
+ * - Those that return int32_t have PostgreSQL's conventions. They give the bytes written, or -1 for
+ *   every failure: a negative length, a NULL buffer (even an empty one) and an unknown level too.
+ *
  * Unless its own comment says otherwise, each function keeps these rules:
  *
- * - It returns the bytes written, or -1. A negative length, a NULL buffer (even an empty one) and
- *   an unknown level all give -1.
  * - It touches nothing outside the buffers that it is given, and they need no slack. Byte buffers
  *   and workspaces need no alignment; a pointer to a struct needs that struct's, as usual in C.
- *   A buffer that is written must not overlap any other argument.
- * - Output buffers may be uninitialised. Their bytes after the result, and all of them after -1,
- *   may have been overwritten.
- * - It allocates nothing, never aborts, and uses at most 64 KiB of stack.
+ * - It fails if a byte buffer or workspace that it writes overlaps another. No struct may lie in one.
+ * - Output buffers may be uninitialised. Their bytes after the result, and all of them after a
+ *   failure, may have been overwritten.
+ * - It allocates nothing, never aborts, and uses at most 64 KiB of stack: 12 KiB if it only
+ *   decodes, or has a workspace of pglzx_workspace_bound() bytes.
  * - It needs no set-up, and any number of threads may call it at once.
  * - Its output depends on its arguments alone, never on the CPU's features.
  */
@@ -35,6 +41,9 @@
 
 /* The size of pglzx_compress's `dst` for `slen` bytes of input: PostgreSQL's PGLZ_MAX_OUTPUT. */
 #define PGLZX_MAX_OUTPUT(slen) ((size_t)(slen) + 4)
+
+/* The first value of a pglzx_options. */
+#define PGLZX_OPTIONS_INIT {sizeof(pglzx_options), PGLZX_LEVEL_BALANCED, 0, NULL, NULL, 0}
 
 /**
  * The very bytes and refusals of PostgreSQL's compressor on this platform.
@@ -76,6 +85,82 @@
 #define PGLZX_DELTA_CHECKED_OVERHEAD 15
 
 /**
+ * The largest page of an image, and the longest base and target of pglzx_diff.
+ */
+#define PGLZX_MAX_PAGE_SIZE 65536
+
+/**
+ * A flag: pglzx_diff adds the CRC-32C of the base and of the target, and pglzx_patch refuses a
+ * delta that has none. Checksums that are there are always verified.
+ */
+#define PGLZX_CHECKED 1
+
+/**
+ * A flag: in pglzx_decode and pglzx_stream_init, either the stream or the output may end first.
+ * That is how a prefix of a value is read.
+ */
+#define PGLZX_PARTIAL 2
+
+/**
+ * What a call that returns `ptrdiff_t` gives in place of a length. The numbers never change, and
+ * later versions may add more. None is -1, which the other calls give for every failure.
+ */
+typedef enum pglzx_error {
+    /**
+     * Not a fault: the strategy turned the input down, so store it as it is.
+     */
+    PGLZX_ERROR_REFUSED = -2,
+    /**
+     * NULL for a buffer that is not empty, or a hole that ends outside its page.
+     */
+    PGLZX_ERROR_BAD_ARGUMENT = -3,
+    /**
+     * The options have an unknown level, flag or size.
+     */
+    PGLZX_ERROR_BAD_OPTIONS = -4,
+    /**
+     * A buffer that the call writes overlaps another.
+     */
+    PGLZX_ERROR_OVERLAP = -5,
+    /**
+     * A length is over the call's limit.
+     */
+    PGLZX_ERROR_TOO_LARGE = -6,
+    /**
+     * The result does not fit `dst_cap`.
+     */
+    PGLZX_ERROR_DST_TOO_SMALL = -7,
+    /**
+     * The workspace is too small, or the call needs one and has none.
+     */
+    PGLZX_ERROR_WORKSPACE_TOO_SMALL = -8,
+    /**
+     * The stream, image or delta ends too soon: it is cut short, or damaged.
+     */
+    PGLZX_ERROR_TRUNCATED = -9,
+    /**
+     * The stream, image or delta is damaged, or goes on after its end.
+     */
+    PGLZX_ERROR_CORRUPT = -10,
+    /**
+     * The input is not a delta, or is one of a later version.
+     */
+    PGLZX_ERROR_UNKNOWN_FORMAT = -11,
+    /**
+     * PGLZX_CHECKED is set, and the delta has no checksums.
+     */
+    PGLZX_ERROR_NOT_CHECKED = -12,
+    /**
+     * The base is not the one that the delta names, by its length or its checksum.
+     */
+    PGLZX_ERROR_WRONG_BASE = -13,
+    /**
+     * The base already is the target of this checked delta, so recovery may skip the record.
+     */
+    PGLZX_ERROR_ALREADY_APPLIED = -14,
+} pglzx_error;
+
+/**
  * When to compress and when to give up. It has the layout and meaning of PGLZ_Strategy, so a
  * pointer to one may be cast to the other.
  */
@@ -114,6 +199,40 @@ typedef struct pglzx_hole {
     uint16_t offset;
     uint16_t length;
 } pglzx_hole;
+
+/**
+ * The settings of a call. Start from PGLZX_OPTIONS_INIT, which NULL also stands for. A call
+ * ignores the fields and flags that do not concern it, so one set can serve a thread's every call.
+ */
+typedef struct pglzx_options {
+    /**
+     * sizeof(pglzx_options), so that later versions can add fields.
+     */
+    size_t size;
+    /**
+     * One of PGLZX_LEVEL_*. At first it is PGLZX_LEVEL_BALANCED.
+     */
+    int level;
+    /**
+     * Any of PGLZX_CHECKED and PGLZX_PARTIAL.
+     */
+    uint32_t flags;
+    /**
+     * NULL is pglzx_strategy_default, which stores input whole unless it shrinks by 25%. Outside
+     * PostgreSQL, pglzx_strategy_always is mostly the better one.
+     */
+    const struct pglzx_strategy *strategy;
+    /**
+     * NULL, or working memory of pglzx_workspace_bound() bytes, with which a call takes at most
+     * 12 KiB of stack. It needs no alignment and no clearing, and serves one call at a time.
+     * PGLZX_LEVEL_MAX and pages of over 8 KiB need one.
+     */
+    void *workspace;
+    /**
+     * The bytes at `workspace`.
+     */
+    size_t workspace_size;
+} pglzx_options;
 
 /**
  * One of the pages for pglzx_pages_compress.
@@ -188,7 +307,8 @@ int32_t pglzx_workspace_size(int32_t slen, int level);
  *
  * `workspace` holds `workspace_size` bytes, or is NULL for none. If that is less than
  * pglzx_workspace_size(slen, level), the result is -1. A workspace needs no alignment and no
- * clearing, and serves one call at a time.
+ * clearing, and serves one call at a time. With one of pglzx_workspace_bound(slen, level) bytes, the
+ * call takes at most 12 KiB of stack.
  */
 int32_t pglzx_compress_with_workspace(const char *src,
                                       int32_t slen,
@@ -218,7 +338,7 @@ int32_t pglzx_delta_encode(const char *base,
  *
  * Returns the target's length, and writes nothing past it. Returns -1 if the target does not fit,
  * if the delta is malformed, cut short or extended, or if `base_len` is not the encoder's. Any
- * delta and base are safe to pass.
+ * delta and base are safe to pass. `dst` may not be `base`: pglzx_patch works in place.
  *
  * A plain delta has no checksum: a wrong base of the right length, or a changed byte in the delta,
  * can give a wrong target and no error. Use the checked calls unless the container rules that out.
@@ -255,6 +375,51 @@ int32_t pglzx_delta_decode_checked(const char *base,
  * The length of a delta's target, or -1. Only the header is read, so decoding may still fail.
  */
 int32_t pglzx_delta_target_len(const char *delta, int32_t delta_len);
+
+/**
+ * A few words for any call's result, such as "cut short". The string is static, and never NULL.
+ */
+const char *pglzx_error_name(ptrdiff_t result);
+
+/**
+ * The hole of a page that has PostgreSQL's header and whose bytes from pd_lower to pd_upper are
+ * unused (REGBUF_STANDARD). There is none unless 24 <= pd_lower < pd_upper <= page_size. On any
+ * other page, those bytes may be live.
+ */
+struct pglzx_hole pglzx_standard_hole(const void *page, size_t page_size);
+
+/**
+ * Writes the image of a page of up to PGLZX_MAX_PAGE_SIZE bytes, and returns its length. Store the
+ * hole beside it. A `dst_cap` of `page_size` is always enough.
+ *
+ * The bytes in `hole` are never read, and come back as zeros: pass {0, 0} to keep every byte. The
+ * rest becomes a pglz stream if the strategy accepts it, and is copied if not. So the image is
+ * compressed just when it is shorter than `page_size - hole.length`.
+ */
+ptrdiff_t pglzx_image_encode(const void *page,
+                             size_t page_size,
+                             struct pglzx_hole hole,
+                             void *dst,
+                             size_t dst_cap,
+                             const struct pglzx_options *options);
+
+/**
+ * Restores a page from its image, with the hole zeroed, and returns `page_size`. Any image and
+ * hole are safe to pass. It also reads the images of pglzx_page_compress, and of PostgreSQL's WAL.
+ */
+ptrdiff_t pglzx_image_decode(const void *image,
+                             size_t image_len,
+                             struct pglzx_hole hole,
+                             void *page,
+                             size_t page_size,
+                             const struct pglzx_options *options);
+
+/**
+ * The size of a workspace that is enough for every call at `level`, on values or pages of up to
+ * `len` bytes. It is about 50 KiB more than a page, and under 16 MiB at PGLZX_LEVEL_MAX. It can
+ * change between versions.
+ */
+ptrdiff_t pglzx_workspace_bound(size_t len, int level);
 
 /**
  * Writes the image of a page to `dst`, as PostgreSQL does for WAL: the page without its hole,
@@ -307,7 +472,8 @@ int32_t pglzx_pages_workspace_size(int32_t count, int32_t page_size, int level);
  *
  * `page_size` is a power of two from 1024 to 32768, and any level will do. `dst` holds
  * `count * page_size` bytes, and `holes` gets an entry for each page. `workspace` is as for
- * pglzx_compress_with_workspace, sized by pglzx_pages_workspace_size.
+ * pglzx_compress_with_workspace, sized by pglzx_pages_workspace_size. With
+ * pglzx_workspace_bound(page_size, level) bytes more, the call takes at most 12 KiB of stack.
  *
  * The size of `dst` and that of the workspace are each at most INT32_MAX, so at PGLZX_LEVEL_MAX
  * the pages stop up to 16 MiB short of that. Beyond it, both functions give -1.
@@ -334,6 +500,37 @@ int32_t pglzx_pages_restore(const char *image,
                             char *pages,
                             int32_t count,
                             int32_t page_size);
+
+/**
+ * Compresses up to INT32_MAX bytes into `dst`, and returns the length of the pglz stream. That is
+ * less than `src_len`, so a `dst_cap` of `src_len` is always enough. Any smaller one that the
+ * stream fits will do too, and gives the same stream.
+ *
+ * Gives PGLZX_ERROR_REFUSED if the strategy finds the input too short, too long or incompressible.
+ */
+ptrdiff_t pglzx_encode(const void *src,
+                       size_t src_len,
+                       void *dst,
+                       size_t dst_cap,
+                       const struct pglzx_options *options);
+
+/**
+ * Decodes a pglz stream into `dst`, which holds `raw_size` bytes, and returns the bytes decoded.
+ * The stream must end just as `dst` is full, unless PGLZX_PARTIAL is set.
+ *
+ * It accepts the streams that PostgreSQL's pglz_decompress does, and any input is safe to pass.
+ */
+ptrdiff_t pglzx_decode(const void *src,
+                       size_t src_len,
+                       void *dst,
+                       size_t raw_size,
+                       const struct pglzx_options *options);
+
+/**
+ * An upper bound on what a stream of `stream_len` bytes decodes to, or SIZE_MAX if that is more.
+ * Check a stored raw size against it before you allocate.
+ */
+size_t pglzx_maximum_raw_size(size_t stream_len);
 
 /**
  * The library's version, such as "0.1.0". The string is static.

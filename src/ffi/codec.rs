@@ -1,6 +1,7 @@
 //! Levels, strategies, and whole values in and out of the format.
 
-use super::args::{self, length_or_failure};
+use super::args::length_or_failure;
+use super::span::{Span, slices};
 use crate::simd::VectorBackend;
 use crate::{Compressor, Decompressor, Level, Strategy};
 use core::ffi::{c_char, c_int, c_void};
@@ -93,8 +94,9 @@ pub unsafe extern "C" fn pglzx_compress(
     level: c_int,
 ) -> i32 {
     length_or_failure(|| {
+        let (src, dst) = (Span::strict(src, slen)?, Span::strict(dst, slen)?);
         // SAFETY: the module's contract.
-        let (src, dst) = unsafe { (args::input(src, slen)?, args::output(dst, slen)?) };
+        let ([src], [dst]) = unsafe { slices([src], [dst]) }.ok()?;
         let stream =
             compressor(strategy, level)?.compress_on(VectorBackend::detect(), src, dst, None);
         Some(stream.ok()?.len())
@@ -117,8 +119,9 @@ pub unsafe extern "C" fn pglzx_decompress(
     check_complete: bool,
 ) -> i32 {
     length_or_failure(|| {
+        let (src, dst) = (Span::strict(src, slen)?, Span::strict(dst, rawsize)?);
         // SAFETY: the module's contract.
-        let (src, dst) = unsafe { (args::input(src, slen)?, args::output(dst, rawsize)?) };
+        let ([src], [dst]) = unsafe { slices([src], [dst]) }.ok()?;
         let decompressor = Decompressor::new().partial(!check_complete);
         Some(decompressor.decompress_on(VectorBackend::detect(), src, dst).ok()?.len())
     })
@@ -145,7 +148,8 @@ pub extern "C" fn pglzx_workspace_size(slen: i32, level: c_int) -> i32 {
 ///
 /// `workspace` holds `workspace_size` bytes, or is NULL for none. If that is less than
 /// pglzx_workspace_size(slen, level), the result is -1. A workspace needs no alignment and no
-/// clearing, and serves one call at a time.
+/// clearing, and serves one call at a time. With one of pglzx_workspace_bound(slen, level) bytes, the
+/// call takes at most 12 KiB of stack.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pglzx_compress_with_workspace(
     src: *const c_char,
@@ -157,11 +161,10 @@ pub unsafe extern "C" fn pglzx_compress_with_workspace(
     workspace_size: usize,
 ) -> i32 {
     length_or_failure(|| {
+        let written = [Span::strict(dst, slen)?, Span::workspace(workspace, workspace_size)];
         // SAFETY: the module's contract.
-        let (src, dst, workspace) = unsafe {
-            let workspace = args::workspace(workspace, workspace_size);
-            (args::input(src, slen)?, args::output(dst, slen)?, workspace)
-        };
+        let ([src], [dst, workspace]) =
+            unsafe { slices([Span::strict(src, slen)?], written) }.ok()?;
         let compressor = compressor(strategy, level)?;
         Some(compressor.compress_on(VectorBackend::detect(), src, dst, Some(workspace)).ok()?.len())
     })

@@ -1,6 +1,7 @@
 //! A row written as its difference from an older one.
 
-use super::args::{self, length_or_failure};
+use super::args::length_or_failure;
+use super::span::{Span, slices};
 use crate::delta::{self, Decoder, Encoder};
 use crate::simd::VectorBackend;
 use core::ffi::c_char;
@@ -41,7 +42,7 @@ pub unsafe extern "C" fn pglzx_delta_encode(
 ///
 /// Returns the target's length, and writes nothing past it. Returns -1 if the target does not fit,
 /// if the delta is malformed, cut short or extended, or if `base_len` is not the encoder's. Any
-/// delta and base are safe to pass.
+/// delta and base are safe to pass. `dst` may not be `base`: pglzx_patch works in place.
 ///
 /// A plain delta has no checksum: a wrong base of the right length, or a changed byte in the delta,
 /// can give a wrong target and no error. Use the checked calls unless the container rules that out.
@@ -91,7 +92,7 @@ pub unsafe extern "C" fn pglzx_delta_decode_checked(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pglzx_delta_target_len(delta: *const c_char, delta_len: i32) -> i32 {
     // SAFETY: the module's contract.
-    length_or_failure(|| delta::target_len(unsafe { args::input(delta, delta_len) }?).ok())
+    length_or_failure(|| delta::target_len(unsafe { Span::strict(delta, delta_len)?.read() }).ok())
 }
 
 #[inline(always)]
@@ -105,11 +106,10 @@ unsafe fn encode(
     checked: bool,
 ) -> i32 {
     length_or_failure(|| {
+        let read = [Span::strict(base, base_len)?, Span::strict(target, target_len)?];
         // SAFETY: the module's contract.
-        let (base, target, dst) = unsafe {
-            let dst = args::output(dst, dst_cap)?;
-            (args::input(base, base_len)?, args::input(target, target_len)?, dst)
-        };
+        let ([base, target], [dst]) =
+            unsafe { slices(read, [Span::strict(dst, dst_cap)?]) }.ok()?;
         let encoder = Encoder::new().checked(checked);
         Some(encoder.encode_on(VectorBackend::detect(), base, target, dst, None).ok()?.len())
     })
@@ -126,11 +126,9 @@ unsafe fn decode(
     checked: bool,
 ) -> i32 {
     length_or_failure(|| {
+        let read = [Span::strict(base, base_len)?, Span::strict(delta, delta_len)?];
         // SAFETY: the module's contract.
-        let (base, delta, dst) = unsafe {
-            let dst = args::output(dst, dst_cap)?;
-            (args::input(base, base_len)?, args::input(delta, delta_len)?, dst)
-        };
+        let ([base, delta], [dst]) = unsafe { slices(read, [Span::strict(dst, dst_cap)?]) }.ok()?;
         let decoder = Decoder::new().require_checked(checked);
         Some(decoder.decode_into_uninit(base, delta, dst).ok()?.len())
     })

@@ -2,10 +2,11 @@
 
 use super::args::{self, length_or_failure};
 use super::codec::{compressor, pglzx_strategy};
+use super::span::{Span, apart, slices};
 use crate::page::{self, Hole, Image};
 use crate::simd::VectorBackend;
 use core::ffi::{c_char, c_int, c_void};
-use core::{mem::MaybeUninit, ptr};
+use core::ptr;
 
 /// The unused middle of a page, which is left out of its image and comes back as zeros. These are
 /// WAL's hole_offset and hole_length. Both are 0 if there is no hole.
@@ -22,6 +23,13 @@ pub struct pglzx_page {
     pub data: *const c_char,
     /// As for pglzx_page_compress.
     pub standard: bool,
+}
+
+impl From<Hole> for pglzx_hole {
+    #[inline]
+    fn from(hole: Hole) -> Self {
+        Self { offset: hole.offset, length: hole.len }
+    }
 }
 
 impl From<pglzx_hole> for Hole {
@@ -96,7 +104,8 @@ pub extern "C" fn pglzx_pages_workspace_size(count: i32, page_size: i32, level: 
 ///
 /// `page_size` is a power of two from 1024 to 32768, and any level will do. `dst` holds
 /// `count * page_size` bytes, and `holes` gets an entry for each page. `workspace` is as for
-/// pglzx_compress_with_workspace, sized by pglzx_pages_workspace_size.
+/// pglzx_compress_with_workspace, sized by pglzx_pages_workspace_size. With
+/// pglzx_workspace_bound(page_size, level) bytes more, the call takes at most 12 KiB of stack.
 ///
 /// The size of `dst` and that of the workspace are each at most INT32_MAX, so at PGLZX_LEVEL_MAX
 /// the pages stop up to 16 MiB short of that. Beyond it, both functions give -1.
@@ -116,19 +125,20 @@ pub unsafe extern "C" fn pglzx_pages_compress(
     // SAFETY: the module's contract.
     let read = |page: &pglzx_page| unsafe { args::page(page.data, page_size, page.standard) };
     length_or_failure(|| {
+        let dst = Span::strict(dst, args::total_len(count, page_size)?)?;
+        let written = [dst, Span::workspace(workspace, workspace_size)];
         // SAFETY: the module's contract.
-        let (dst, pages, holes, compressed, workspace) = unsafe {
-            (
-                args::output(dst, args::total_len(count, page_size)?)?,
-                args::array(pages, count)?,
-                args::output_array(holes, count)?,
-                args::output_array(compressed, 1)?.first_mut()?,
-                args::workspace(workspace, workspace_size),
-            )
+        let pages = unsafe { args::array(pages, count) }?;
+        for page in pages {
+            apart([Span::strict(page.data, page_size)?], written).ok()?;
+        }
+        // SAFETY: the module's contract.
+        let (([], [dst, workspace]), holes, compressed) = unsafe {
+            let compressed = args::output_array(compressed, 1)?.first_mut()?;
+            (slices([], written).ok()?, args::output_array(holes, count)?, compressed)
         };
         for (page, out) in pages.iter().zip(holes) {
-            let Hole { offset, len } = read(page)?.hole();
-            *out = MaybeUninit::new(pglzx_hole { offset, length: len });
+            out.write(read(page)?.hole().into());
         }
         let (count, page_size) = (pages.len(), page_size.try_into().ok()?);
         let (compressor, pages) = (compressor(strategy, level)?, pages.iter().filter_map(read));
@@ -160,11 +170,14 @@ pub unsafe extern "C" fn pglzx_pages_restore(
     page_size: i32,
 ) -> i32 {
     length_or_failure(|| {
+        let image = Span::strict(image, image_len)?;
+        let pages = Span::strict(pages, args::total_len(count, page_size)?)?;
         // SAFETY: the module's contract.
-        let (bytes, holes, pages) = unsafe {
-            let pages = args::output(pages, args::total_len(count, page_size)?)?;
-            (args::input(image, image_len)?, args::array(holes, count)?, pages)
-        };
+        let holes = unsafe { args::array(holes, count) }?;
+        // The holes are read again after the pages have been written.
+        apart([Span::new(holes.as_ptr(), size_of_val(holes)).ok()?], [pages]).ok()?;
+        // SAFETY: the module's contract.
+        let ([bytes], [pages]) = unsafe { slices([image], [pages]) }.ok()?;
         page::unpack(Image { bytes, compressed }, holes, pages).ok()?;
         Some(pages.len())
     })
