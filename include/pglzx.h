@@ -20,8 +20,8 @@
  * - It fails if a byte buffer or workspace that it writes overlaps another. No struct may lie in one.
  * - Output buffers may be uninitialised. Their bytes after the result, and all of them after a
  *   failure, may have been overwritten.
- * - It allocates nothing, never aborts, and uses at most 64 KiB of stack: 12 KiB if it only
- *   decodes, or has a workspace of pglzx_workspace_bound() bytes.
+ * - It allocates nothing, never aborts, and uses at most 64 KiB of stack: 12 KiB if it decodes a
+ *   stream or an image, or has a workspace of pglzx_workspace_bound() bytes.
  * - It needs no set-up, and any number of threads may call it at once.
  * - Its output depends on its arguments alone, never on the CPU's features.
  */
@@ -83,6 +83,11 @@
  * A checked delta is at most this much longer than its target.
  */
 #define PGLZX_DELTA_CHECKED_OVERHEAD 15
+
+/**
+ * What pglzx_diff writes is at most this much longer than its target.
+ */
+#define PGLZX_DIFF_OVERHEAD 20
 
 /**
  * The largest page of an image, and the longest base and target of pglzx_diff.
@@ -151,7 +156,8 @@ typedef enum pglzx_error {
      */
     PGLZX_ERROR_NOT_CHECKED = -12,
     /**
-     * The base is not the one that the delta names, by its length or its checksum.
+     * The base is not the one that the delta names, by its length or its checksum. A plain delta
+     * that is cut short or extended can give this too.
      */
     PGLZX_ERROR_WRONG_BASE = -13,
     /**
@@ -192,15 +198,6 @@ typedef struct pglzx_strategy {
 } pglzx_strategy;
 
 /**
- * The unused middle of a page, which is left out of its image and comes back as zeros. These are
- * WAL's hole_offset and hole_length. Both are 0 if there is no hole.
- */
-typedef struct pglzx_hole {
-    uint16_t offset;
-    uint16_t length;
-} pglzx_hole;
-
-/**
  * The settings of a call. Start from PGLZX_OPTIONS_INIT, which NULL also stands for. A call
  * ignores the fields and flags that do not concern it, so one set can serve a thread's every call.
  */
@@ -225,7 +222,7 @@ typedef struct pglzx_options {
     /**
      * NULL, or working memory of pglzx_workspace_bound() bytes, with which a call takes at most
      * 12 KiB of stack. It needs no alignment and no clearing, and serves one call at a time.
-     * PGLZX_LEVEL_MAX and pages of over 8 KiB need one.
+     * PGLZX_LEVEL_MAX and the image of a page of over 8 KiB need one.
      */
     void *workspace;
     /**
@@ -233,6 +230,15 @@ typedef struct pglzx_options {
      */
     size_t workspace_size;
 } pglzx_options;
+
+/**
+ * The unused middle of a page, which is left out of its image and comes back as zeros. These are
+ * WAL's hole_offset and hole_length. Both are 0 if there is no hole.
+ */
+typedef struct pglzx_hole {
+    uint16_t offset;
+    uint16_t length;
+} pglzx_hole;
 
 /**
  * One of the pages for pglzx_pages_compress.
@@ -244,6 +250,14 @@ typedef struct pglzx_page {
      */
     bool standard;
 } pglzx_page;
+
+/**
+ * The state of a stream that is decoded in pieces: its last 4 KiB of output, and a little more. It
+ * holds no pointer and needs no freeing. It may be copied, but not stored for another process.
+ */
+typedef struct pglzx_stream {
+    uint64_t opaque[576];
+} pglzx_stream;
 
 #ifdef __cplusplus
 extern "C" {
@@ -377,6 +391,41 @@ int32_t pglzx_delta_decode_checked(const char *base,
 int32_t pglzx_delta_target_len(const char *delta, int32_t delta_len);
 
 /**
+ * Writes the delta from `base` to `target`, each of up to PGLZX_MAX_PAGE_SIZE bytes, and returns
+ * its length. Set PGLZX_CHECKED unless something else rules out a wrong base and a changed byte.
+ *
+ * A `dst_cap` of `target_len + PGLZX_DIFF_OVERHEAD` is always enough. The delta does not depend on
+ * it, so a small one is the way to ask for a minimum saving.
+ */
+ptrdiff_t pglzx_diff(const void *base,
+                     size_t base_len,
+                     const void *target,
+                     size_t target_len,
+                     void *dst,
+                     size_t dst_cap,
+                     const struct pglzx_options *options);
+
+/**
+ * Writes the target of a delta to `dst`, and returns its length. Nothing is written past that. Any
+ * delta and base are safe to pass.
+ *
+ * For redo in place, pass `base` as `dst` too. The page is then left as it was after any failure,
+ * and the time follows the bytes that change or move, apart from a checked delta's checksums. In
+ * place, a `dst_cap` of over 32 KiB needs a workspace.
+ *
+ * A checked delta tells PGLZX_ERROR_ALREADY_APPLIED, PGLZX_ERROR_WRONG_BASE and damage apart. A
+ * plain one knows only the base's length: a wrong base of that length, a changed byte, or applying
+ * it twice can give a wrong target and no error.
+ */
+ptrdiff_t pglzx_patch(const void *base,
+                      size_t base_len,
+                      const void *delta,
+                      size_t delta_len,
+                      void *dst,
+                      size_t dst_cap,
+                      const struct pglzx_options *options);
+
+/**
  * A few words for any call's result, such as "cut short". The string is static, and never NULL.
  */
 const char *pglzx_error_name(ptrdiff_t result);
@@ -416,8 +465,8 @@ ptrdiff_t pglzx_image_decode(const void *image,
 
 /**
  * The size of a workspace that is enough for every call at `level`, on values or pages of up to
- * `len` bytes. It is about 50 KiB more than a page, and under 16 MiB at PGLZX_LEVEL_MAX. It can
- * change between versions.
+ * `len` bytes. It is 64 to 128 KiB, or up to 16 MiB at PGLZX_LEVEL_MAX. It can change
+ * between versions.
  */
 ptrdiff_t pglzx_workspace_bound(size_t len, int level);
 
@@ -500,6 +549,35 @@ int32_t pglzx_pages_restore(const char *image,
                             char *pages,
                             int32_t count,
                             int32_t page_size);
+
+/**
+ * Starts on a pglz stream of `raw_size` raw bytes, and returns 0. The other two calls take only a
+ * `stream` for which this has succeeded. However the input and the output are then split, the
+ * bytes and the verdict are those of pglzx_decode.
+ */
+ptrdiff_t pglzx_stream_init(struct pglzx_stream *stream,
+                            size_t raw_size,
+                            const struct pglzx_options *options);
+
+/**
+ * Decodes until `src` is used up or `dst` is full. Returns the bytes written, and sets `*src_used`
+ * to those read. Pass the rest of `src` again with fresh room: once all of it is used, all of its
+ * output has been given. A call that has both input and room always reads, writes or fails.
+ *
+ * The bytes before a fault in the stream are given first, and every later call repeats the fault.
+ */
+ptrdiff_t pglzx_stream_decode(struct pglzx_stream *stream,
+                              const void *src,
+                              size_t src_len,
+                              size_t *src_used,
+                              void *dst,
+                              size_t dst_cap);
+
+/**
+ * The verdict on a stream that ends with the bytes used so far: how many it decodes to, or why it
+ * is bad. Always ask, since only this call can tell that a stream is cut short.
+ */
+ptrdiff_t pglzx_stream_finish(const struct pglzx_stream *stream);
 
 /**
  * Compresses up to INT32_MAX bytes into `dst`, and returns the length of the pglz stream. That is

@@ -44,6 +44,35 @@ CONSTANT(sizeof(pglzx_page), 2 * sizeof(char *));
 FIELD(pglzx_page, data, const char *, 0);
 FIELD(pglzx_page, standard, bool, sizeof(char *));
 
+CONSTANT(PGLZX_CHECKED, 1);
+CONSTANT(PGLZX_PARTIAL, 2);
+CONSTANT(PGLZX_MAX_PAGE_SIZE, 65536);
+CONSTANT(PGLZX_DIFF_OVERHEAD, 20);
+CONSTANT(PGLZX_ERROR_REFUSED, -2);
+CONSTANT(PGLZX_ERROR_BAD_ARGUMENT, -3);
+CONSTANT(PGLZX_ERROR_BAD_OPTIONS, -4);
+CONSTANT(PGLZX_ERROR_OVERLAP, -5);
+CONSTANT(PGLZX_ERROR_TOO_LARGE, -6);
+CONSTANT(PGLZX_ERROR_DST_TOO_SMALL, -7);
+CONSTANT(PGLZX_ERROR_WORKSPACE_TOO_SMALL, -8);
+CONSTANT(PGLZX_ERROR_TRUNCATED, -9);
+CONSTANT(PGLZX_ERROR_CORRUPT, -10);
+CONSTANT(PGLZX_ERROR_UNKNOWN_FORMAT, -11);
+CONSTANT(PGLZX_ERROR_NOT_CHECKED, -12);
+CONSTANT(PGLZX_ERROR_WRONG_BASE, -13);
+CONSTANT(PGLZX_ERROR_ALREADY_APPLIED, -14);
+
+/* Fields may follow these, but the library must then still take this size. */
+FIELD(pglzx_options, size, size_t, 0);
+FIELD(pglzx_options, level, int, sizeof(size_t));
+FIELD(pglzx_options, flags, uint32_t, sizeof(size_t) + 4);
+FIELD(pglzx_options, strategy, const pglzx_strategy *, sizeof(size_t) + 8);
+FIELD(pglzx_options, workspace, void *, 2 * sizeof(size_t) + 8);
+FIELD(pglzx_options, workspace_size, size_t, 3 * sizeof(size_t) + 8);
+
+CONSTANT(sizeof(pglzx_stream), 4608);
+CONSTANT(_Alignof(pglzx_stream), _Alignof(uint64_t));
+
 typedef const char *in;
 typedef char *out;
 typedef int32_t i32;
@@ -92,6 +121,31 @@ static void release_0_1(const char *version)
     SYMBOL(pglzx_backend, const char *(void));
 }
 
+static void release_0_2(const char *version)
+{
+    typedef const void *from;
+    typedef void *to;
+    typedef const pglzx_options *options;
+
+    SYMBOL(pglzx_error_name, const char *(ptrdiff_t));
+    SYMBOL(pglzx_workspace_bound, ptrdiff_t(size_t, int));
+
+    SYMBOL(pglzx_encode, ptrdiff_t(from, size_t, to, size_t, options));
+    SYMBOL(pglzx_decode, ptrdiff_t(from, size_t, to, size_t, options));
+    SYMBOL(pglzx_maximum_raw_size, size_t(size_t));
+
+    SYMBOL(pglzx_standard_hole, pglzx_hole(from, size_t));
+    SYMBOL(pglzx_image_encode, ptrdiff_t(from, size_t, pglzx_hole, to, size_t, options));
+    SYMBOL(pglzx_image_decode, ptrdiff_t(from, size_t, pglzx_hole, to, size_t, options));
+
+    SYMBOL(pglzx_diff, ptrdiff_t(from, size_t, from, size_t, to, size_t, options));
+    SYMBOL(pglzx_patch, ptrdiff_t(from, size_t, from, size_t, to, size_t, options));
+
+    SYMBOL(pglzx_stream_init, ptrdiff_t(pglzx_stream *, size_t, options));
+    SYMBOL(pglzx_stream_decode, ptrdiff_t(pglzx_stream *, from, size_t, size_t *, to, size_t));
+    SYMBOL(pglzx_stream_finish, ptrdiff_t(const pglzx_stream *));
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 2 || !(library = dlopen(argv[1], RTLD_NOW))) {
@@ -104,5 +158,6 @@ int main(int argc, char **argv)
         failures++;
     }
     release_0_1("PGLZX_0.1");
+    release_0_2("PGLZX_0.2");
     return failures != 0;
 }

@@ -13,6 +13,7 @@
 
 enum {
     PROMISED_STACK = 64 << 10,
+    SMALL_STACK = 12 << 10,
     THREAD_OVERHEAD = 16 << 10, /* libc keeps the thread's own data on its stack */
     PAINT = 0xa5,
     PAGES = 4,
@@ -101,23 +102,102 @@ static void delta_decode(void)
     out_len = pglzx_delta_decode_checked(raw, row_len(), out, out_len, back, LONGEST);
 }
 
+static const pglzx_options *options_for(size_t len)
+{
+    static pglzx_options options = PGLZX_OPTIONS_INIT;
+
+    options.level = level;
+    options.flags = PGLZX_CHECKED;
+    options.strategy = &strategy;
+    options.workspace = workspace + 1;
+    options.workspace_size = (size_t)pglzx_workspace_bound(len, level);
+    return &options;
+}
+
+static void encode(void)
+{
+    size_t len = (size_t)raw_len;
+
+    out_len = (int32_t)pglzx_encode(raw, len, out, len, options_for(len));
+}
+
+static void stream_decode(void)
+{
+    static pglzx_stream stream;
+    size_t used, len = (size_t)out_len;
+
+    pglzx_stream_init(&stream, (size_t)raw_len, NULL);
+    pglzx_stream_decode(&stream, out, len / 2, &used, back, LONGEST);
+    pglzx_stream_decode(&stream, out + used, len - used, &used, back, LONGEST);
+    CHECK_EQUAL(pglzx_stream_finish(&stream), raw_len);
+}
+
+static void decode(void)
+{
+    out_len = (int32_t)pglzx_decode(out, (size_t)out_len, back, (size_t)raw_len, NULL);
+}
+
+static void image_encode(void)
+{
+    holes[0] = pglzx_standard_hole(raw, BLOCK);
+    out_len = (int32_t)pglzx_image_encode(raw, BLOCK, holes[0], out, BLOCK, options_for(BLOCK));
+}
+
+static void image_decode(void)
+{
+    out_len = (int32_t)pglzx_image_decode(out, (size_t)out_len, holes[0], back, BLOCK, NULL);
+}
+
+static void diff(void)
+{
+    size_t len = (size_t)row_len();
+
+    out_len = (int32_t)pglzx_diff(raw, len, raw + 9, len, out, LONGEST, options_for(len));
+}
+
+static void patch_in_place(void)
+{
+    size_t len = (size_t)row_len();
+
+    memcpy(back, raw, len);
+    CHECK_EQUAL(pglzx_patch(back, len, out, (size_t)out_len, back, len, options_for(len)), len);
+}
+
+static void patch_in_place_on_stack(void)
+{
+    size_t len = (size_t)row_len();
+
+    memcpy(back, raw, len);
+    CHECK_EQUAL(pglzx_patch(back, len, out, (size_t)out_len, back, len, NULL),
+                len <= 32 << 10 ? (ptrdiff_t)len : PGLZX_ERROR_WORKSPACE_TOO_SMALL);
+}
+
 typedef struct {
     const char *name;
     void (*call)(void);
+    size_t promised;
     size_t deepest[LEVEL_COUNT];
 } probe;
 
 /* Each call that decodes reads what the call before it wrote. */
 static probe probes[] = {
-    {"pglzx_compress", compress, {0}},
-    {"pglzx_compress_with_workspace", compress_with_workspace, {0}},
-    {"pglzx_decompress", decompress, {0}},
-    {"pglzx_page_compress", page_compress, {0}},
-    {"pglzx_page_restore", page_restore, {0}},
-    {"pglzx_pages_compress", pages_compress, {0}},
-    {"pglzx_pages_restore", pages_restore, {0}},
-    {"pglzx_delta_encode_checked", delta_encode, {0}},
-    {"pglzx_delta_decode_checked", delta_decode, {0}},
+    {"pglzx_compress", compress, PROMISED_STACK, {0}},
+    {"pglzx_compress_with_workspace", compress_with_workspace, SMALL_STACK, {0}},
+    {"pglzx_decompress", decompress, SMALL_STACK, {0}},
+    {"pglzx_page_compress", page_compress, PROMISED_STACK, {0}},
+    {"pglzx_page_restore", page_restore, SMALL_STACK, {0}},
+    {"pglzx_pages_compress", pages_compress, SMALL_STACK, {0}},
+    {"pglzx_pages_restore", pages_restore, SMALL_STACK, {0}},
+    {"pglzx_delta_encode_checked", delta_encode, PROMISED_STACK, {0}},
+    {"pglzx_delta_decode_checked", delta_decode, SMALL_STACK, {0}},
+    {"pglzx_encode", encode, SMALL_STACK, {0}},
+    {"pglzx_stream_decode", stream_decode, SMALL_STACK, {0}},
+    {"pglzx_decode", decode, SMALL_STACK, {0}},
+    {"pglzx_image_encode", image_encode, SMALL_STACK, {0}},
+    {"pglzx_image_decode", image_decode, SMALL_STACK, {0}},
+    {"pglzx_diff", diff, SMALL_STACK, {0}},
+    {"pglzx_patch", patch_in_place, SMALL_STACK, {0}},
+    {"pglzx_patch, no workspace", patch_in_place_on_stack, PROMISED_STACK, {0}},
 };
 
 static const char *stack_at_call;
@@ -176,8 +256,8 @@ static void measure_hand_over(probe *p, int from, int to)
 {
     static char expected[PAGES * BLOCK];
     int32_t total = p->call == pages_compress ? PAGES * BLOCK - 2 * HOLE
-                    : p->call == page_compress ? BLOCK - HOLE
-                                               : BLOCK;
+                    : p->call == page_compress || p->call == image_encode ? BLOCK - HOLE
+                                                                          : BLOCK;
 
     raw_len = BLOCK;
     strategy = pglzx_strategy_always;
@@ -224,7 +304,7 @@ static void report_and_check_stack(void)
         printf("\n%-30s", p->name);
         for (level = 0; level < LEVEL_COUNT; level++) {
             printf(p->deepest[level] ? "%9zu" : "        -", p->deepest[level]);
-            CHECK(p->deepest[level] <= PROMISED_STACK);
+            CHECK(p->deepest[level] <= p->promised);
         }
     }
     printf("\n");
@@ -244,7 +324,7 @@ int main(void)
         }
     }
     for (probe *p = probes; p < probes + COUNT(probes); p++)
-        if (strstr(p->name, "_compress"))
+        if (strstr(p->name, "_compress") || p->call == encode || p->call == image_encode)
             measure_hand_overs(p);
     report_and_check_stack();
 

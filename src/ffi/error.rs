@@ -1,5 +1,6 @@
 //! The causes of failure, and which one each of the crate's errors has.
 
+use crate::delta::{DecodeError, EncodeError};
 use crate::page::PageError;
 use crate::{CompressError, DecompressError};
 use core::ffi::{CStr, c_char};
@@ -32,7 +33,8 @@ pub enum pglzx_error {
     PGLZX_ERROR_UNKNOWN_FORMAT = -11,
     /// PGLZX_CHECKED is set, and the delta has no checksums.
     PGLZX_ERROR_NOT_CHECKED = -12,
-    /// The base is not the one that the delta names, by its length or its checksum.
+    /// The base is not the one that the delta names, by its length or its checksum. A plain delta
+    /// that is cut short or extended can give this too.
     PGLZX_ERROR_WRONG_BASE = -13,
     /// The base already is the target of this checked delta, so recovery may skip the record.
     PGLZX_ERROR_ALREADY_APPLIED = -14,
@@ -108,6 +110,34 @@ impl From<PageError> for pglzx_error {
             BadImageSize { .. } => PGLZX_ERROR_CORRUPT,
             Memory(error) => error.into(),
             Corrupt(error) => error.into(),
+        }
+    }
+}
+
+impl From<EncodeError> for pglzx_error {
+    #[inline]
+    fn from(error: EncodeError) -> Self {
+        match error {
+            EncodeError::TooLarge { .. } => PGLZX_ERROR_TOO_LARGE,
+            EncodeError::DoesNotFit => PGLZX_ERROR_DST_TOO_SMALL,
+            EncodeError::WorkspaceTooSmall { .. } => PGLZX_ERROR_WORKSPACE_TOO_SMALL,
+        }
+    }
+}
+
+impl From<DecodeError> for pglzx_error {
+    #[inline]
+    fn from(error: DecodeError) -> Self {
+        use DecodeError::*;
+        match error {
+            UnknownFormat { .. } => PGLZX_ERROR_UNKNOWN_FORMAT,
+            Truncated => PGLZX_ERROR_TRUNCATED,
+            TrailingBytes | OutOfRange | WrongTarget => PGLZX_ERROR_CORRUPT,
+            BaseLength { .. } | LengthMismatch | WrongBase => PGLZX_ERROR_WRONG_BASE,
+            AlreadyApplied => PGLZX_ERROR_ALREADY_APPLIED,
+            NotChecked => PGLZX_ERROR_NOT_CHECKED,
+            OutputTooSmall { .. } => PGLZX_ERROR_DST_TOO_SMALL,
+            WorkspaceTooSmall { .. } => PGLZX_ERROR_WORKSPACE_TOO_SMALL,
         }
     }
 }

@@ -13,10 +13,12 @@
 mod args;
 mod codec;
 mod delta;
+mod diff;
 mod error;
 mod image;
 mod options;
 mod page;
 mod span;
+mod stream;
 mod value;
 mod version;

@@ -3,6 +3,7 @@
 use super::codec::{compressor, pglzx_strategy};
 use super::error::{length_or_cause, pglzx_error, pglzx_error::*};
 use super::span::Span;
+use crate::delta::{Decoder, Encoder};
 use crate::{Compressor, Decompressor, Level, page};
 use core::ffi::{c_int, c_void};
 use core::ptr;
@@ -30,7 +31,7 @@ pub struct pglzx_options {
     pub strategy: *const pglzx_strategy,
     /// NULL, or working memory of pglzx_workspace_bound() bytes, with which a call takes at most
     /// 12 KiB of stack. It needs no alignment and no clearing, and serves one call at a time.
-    /// PGLZX_LEVEL_MAX and pages of over 8 KiB need one.
+    /// PGLZX_LEVEL_MAX and the image of a page of over 8 KiB need one.
     pub workspace: *mut c_void,
     /// The bytes at `workspace`.
     pub workspace_size: usize,
@@ -40,7 +41,6 @@ pub struct pglzx_options {
 pub(super) struct Options {
     pub compressor: Compressor,
     pub decompressor: Decompressor,
-    #[allow(dead_code)]
     pub checked: bool,
     pub workspace: Span,
 }
@@ -81,8 +81,8 @@ impl Options {
 }
 
 /// The size of a workspace that is enough for every call at `level`, on values or pages of up to
-/// `len` bytes. It is about 50 KiB more than a page, and under 16 MiB at PGLZX_LEVEL_MAX. It can
-/// change between versions.
+/// `len` bytes. It is 64 to 128 KiB, or up to 16 MiB at PGLZX_LEVEL_MAX. It can change
+/// between versions.
 #[unsafe(no_mangle)]
 pub extern "C" fn pglzx_workspace_bound(len: usize, level: c_int) -> isize {
     length_or_cause(|| {
@@ -90,6 +90,9 @@ pub extern "C" fn pglzx_workspace_bound(len: usize, level: c_int) -> isize {
         let page_size = len.min(page::MAX_PAGE_SIZE);
         Ok(compressor
             .small_stack_workspace_size(len)
-            .max(page::small_stack_workspace_size(&compressor, page_size)))
+            .max(page::small_stack_workspace_size(&compressor, page_size))
+            .max(Encoder::WORKSPACE_SIZE)
+            // Redo in place goes by the buffer's size, which may be more than the page's.
+            .max(Decoder::workspace_size(page::MAX_PAGE_SIZE)))
     })
 }
