@@ -5,15 +5,15 @@ VALGRIND ?= valgrind -q --error-exitcode=1 --leak-check=full
 PG_CONFIG ?= pg_config
 
 CHECK := $(B)/pglzx-check
-UNDER_VALGRIND := codec bounds page delta threads
+UNDER_VALGRIND := codec bounds page delta causes guarded threads
 C_TESTS := $(UNDER_VALGRIND) resources
-SCRIPTS := symbols abi module size cet installed crate
+SCRIPTS := symbols abi engine installed crate
 CHECKS := $(C_TESTS) $(SCRIPTS) header large
 
 .PHONY: check check-all $(CHECKS:%=check-%)
 
-check: $(C_TESTS:%=check-%) check-symbols check-abi check-header
-check-all: check check-module check-size check-cet check-installed check-crate
+check: $(C_TESTS:%=check-%) check-symbols check-abi check-engine check-header
+check-all: check check-installed check-crate
 
 # A test links the shared library, unless it needs the drop-in or to see the library's mallocs.
 TEST_LIBS = -L$(B) -lpglzx -Wl,-rpath,'$$ORIGIN/..'
