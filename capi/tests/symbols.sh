@@ -35,7 +35,7 @@ imports=$(nm -u "$build/pglzx.o" | awk '{ print $2 }')
 if grep -qx abort <<<"$imports"; then
     fail "a panic can be reached, from:"$'\n'"$(panic_callers)"
 fi
-allowed='malloc|free|bcmp|mem(cmp|cpy|move|set)|strlen|_GLOBAL_OFFSET_TABLE_'
+allowed='malloc|free|bcmp|mem(cmp|cpy|move|set)|strlen|getauxval|_GLOBAL_OFFSET_TABLE_'
 same "imports beyond $allowed" "" "$(grep -vxE "$allowed" <<<"$imports" || true)"
 
 # The reference backend is for Rust's tests, and would be a third of the code.
@@ -43,10 +43,10 @@ symbols=$(nm -C "$build/pglzx.o")
 grep -q 'pglzx::simd::.*::call' <<<"$symbols" || fail "the backends' functions have no names"
 same "code of the reference backend" "" "$(grep -i 'simd::.*reference' <<<"$symbols" || true)"
 
-# The only variable is the byte that caches the CPU's features.
+# The only variables are the two bytes that cache the CPU's features: its vectors and its CRC.
 writable=$(size -A "$build/pglzx.o" |
     awk '$1 ~ /^\.t?(data|bss)/ && $1 !~ /^\.data\.rel\.ro/ { sum += $2 } END { print sum + 0 }')
-((writable <= 1)) || fail "the library has $writable bytes of mutable state"
+((writable <= 2)) || fail "the library has $writable bytes of mutable state"
 
 # The archive can go into a shared library, and does not make its host's stack executable.
 "${cc[@]}" -shared -o "$scratch/host.so" -Wl,-z,text,--fatal-warnings \
