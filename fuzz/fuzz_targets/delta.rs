@@ -9,7 +9,8 @@
 mod spec;
 
 use pglzx::Backend;
-use pglzx::delta::{self, EncodeError, Encoder, MAX_LEN};
+use pglzx::delta::{self, Decoder, EncodeError, Encoder, MAX_LARGE_LEN, MAX_LEN};
+use std::mem::MaybeUninit;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Some((&[mode, low, high], rest)) = bytes.split_first_chunk() else { return };
@@ -27,7 +28,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
 /// `seed` over and over, with one byte changed in each round, to a length of up to the limit.
 fn stretched(seed: &[u8], size: usize) -> Vec<u8> {
-    let (mut row, len) = (Vec::new(), (size * size * size / 253).min(MAX_LEN));
+    let (mut row, len) = (Vec::new(), (size * size * size / 200).min(MAX_LARGE_LEN));
     while row.len() < len {
         row.extend(seed);
         row.push((row.len() / 7) as u8);
@@ -49,7 +50,7 @@ fn edited(base: &[u8], recipe: &[u8]) -> Vec<u8> {
             3 => row.extend_from_within(span),
             _ => row[span.start..].rotate_left(span.len()),
         }
-        row.truncate(MAX_LEN);
+        row.truncate(MAX_LARGE_LEN);
     }
     row
 }
@@ -57,19 +58,29 @@ fn edited(base: &[u8], recipe: &[u8]) -> Vec<u8> {
 /// Each buffer is an allocation of its exact size, so that the sanitizer sees a stray access.
 fn check_encoder(base: &[u8], target: &[u8], mode: u8) {
     let (base, target) = (Box::<[u8]>::from(base), Box::<[u8]>::from(target));
-    let encoder = Encoder::new().checked(mode & 0x1c == 0x1c);
+    let large = base.len().max(target.len()) > MAX_LEN;
+    let encoder = Encoder::new().checked(mode & 0x1c == 0x1c).large(large);
+    let decoder = Decoder::new().large(large);
     let delta = encoder.encode(&base, &target).unwrap();
-    assert!(delta.len() <= encoder.bound(changed_span(&base, &target)));
-    assert!(delta::decode(&base, &delta).unwrap() == *target);
+    // The script of a single edit also has a step for the prefix, and a move to the suffix.
+    let span = changed_span(&base, &target) + if large { 7 } else { 0 };
+    assert!(delta.len() <= encoder.bound(span.min(target.len())));
+    assert!(decoder.decode(&base, &delta).unwrap() == *target);
 
     for backend in Backend::available() {
         let mut dst = vec![mode; delta.len()];
         assert_eq!(encoder.backend(backend).encode_into(&base, &target, &mut dst), Ok(dst.len()));
         assert_eq!(dst, delta, "{backend}");
     }
+    let offset = usize::from(mode >> 2 & 3);
+    let mut workspace = vec![MaybeUninit::new(mode); offset + Encoder::WORKSPACE_SIZE];
+    let mut dst = Box::new_uninit_slice(delta.len());
+    let result = encoder.encode_with_workspace(&base, &target, &mut dst, &mut workspace[offset..]);
+    assert_eq!(result.unwrap(), delta);
+
     let mut short = vec![0; (delta.len() - 1) >> (mode >> 6)];
     assert_eq!(encoder.encode_into(&base, &target, &mut short), Err(EncodeError::DoesNotFit));
-    assert!(delta::decode(&base, &delta[..short.len()]).is_err());
+    assert!(decoder.decode(&base, &delta[..short.len()]).is_err());
 }
 
 fn check_decoder(base: &[u8], delta: &[u8]) {

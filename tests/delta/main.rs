@@ -3,6 +3,7 @@
 mod agreement;
 mod damage;
 mod format;
+mod large;
 mod properties;
 mod redo;
 mod rows;

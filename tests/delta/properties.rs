@@ -6,6 +6,7 @@ use pglzx::Backend;
 use pglzx::delta::{self, DecodeError, EncodeError, Encoder, MAX_LEN};
 use pglzx_testkit::guard::{Guarded, Side};
 use rand::Rng;
+use std::mem::MaybeUninit;
 
 #[test]
 fn both_decoders_restore_the_target() {
@@ -65,6 +66,37 @@ fn buffers_need_no_slack() {
             assert_eq!((result, &*dst), (Ok(target.len()), &*target));
         }
     });
+}
+
+#[test]
+fn neither_a_workspace_nor_the_large_limit_shows_in_the_delta() {
+    let rng = &mut rng(70);
+    // It starts with noise, and then holds the table of the pair before.
+    let mut memory = as_uninit(&noise(rng, Encoder::WORKSPACE_SIZE + 8));
+    for_pairs(7, |base, target| {
+        let encoder = Encoder::new().checked(rng.random_ratio(1, 4));
+        let delta = encoder.encode(base, target).unwrap();
+        let workspace = &mut memory[rng.random_range(0..8)..][..Encoder::WORKSPACE_SIZE];
+        let (encoder, mut dst) = (encoder.large(rng.random()), Box::new_uninit_slice(delta.len()));
+        assert_eq!(
+            encoder.encode_with_workspace(base, target, &mut dst, workspace).unwrap(),
+            delta
+        );
+    });
+}
+
+#[test]
+fn a_short_workspace_is_refused_even_where_no_table_is_needed() {
+    let needed = Encoder::WORKSPACE_SIZE;
+    for len in [0, needed - 1] {
+        let (mut dst, mut workspace) = (Box::new_uninit_slice(99), Box::new_uninit_slice(len));
+        let result = Encoder::new().encode_with_workspace(b"old", b"new", &mut dst, &mut workspace);
+        assert_eq!(result, Err(EncodeError::WorkspaceTooSmall { needed }));
+    }
+}
+
+fn as_uninit(bytes: &[u8]) -> Vec<MaybeUninit<u8>> {
+    bytes.iter().copied().map(MaybeUninit::new).collect()
 }
 
 #[test]

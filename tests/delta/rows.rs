@@ -40,7 +40,13 @@ pub fn length(rng: &mut SmallRng, most: usize) -> usize {
 pub fn pair(rng: &mut SmallRng, most: usize) -> (Vec<u8>, Vec<u8>) {
     let len = if rng.random() { length(rng, most) } else { rng.random_range(0..=most) };
     let base = row(rng, len);
-    let mut target = base.clone();
+    let target = edited(rng, &base, MAX_LEN);
+    (base, target)
+}
+
+/// `base` after some edits of every kind, cut to `most` bytes.
+pub fn edited(rng: &mut SmallRng, base: &[u8], most: usize) -> Vec<u8> {
+    let mut target = base.to_vec();
     for _ in 0..length(rng, 24) {
         let start = rng.random_range(0..=target.len());
         let span = start..start + length(rng, target.len() - start);
@@ -61,9 +67,9 @@ pub fn pair(rng: &mut SmallRng, most: usize) -> (Vec<u8>, Vec<u8>) {
             }
             _ => span.step_by(rng.random_range(2..12)).for_each(|at| target[at] = rng.random()),
         }
-        target.truncate(MAX_LEN);
+        target.truncate(most);
     }
-    (base, target)
+    target
 }
 
 /// The bytes of `target` between the prefix and the suffix that it shares with `base`.
