@@ -17,6 +17,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         "page" => images(),
         "wal" => wal_scripts(),
         "delta" => row_pairs(),
+        "redo" => deltas(),
         _ => return Err(format!("no seeds are defined for {target}").into()),
     };
     fs::create_dir_all(folder)?;
@@ -91,6 +92,21 @@ fn row_pairs() -> Vec<Vec<u8>> {
             seeds.push([&[mode][..], &len, &old, rest].concat());
         }
     }
+    seeds
+}
+
+/// For the target `redo`.
+fn deltas() -> Vec<Vec<u8>> {
+    let updates = pglzx_testkit::updates::WORKLOADS.iter().flat_map(|kind| kind.updates(4));
+    let mut seeds = Vec::new();
+    for (old, new) in updates {
+        let (len, delta) = (old.len() as u16, pglzx::delta::encode(&old, &new).unwrap());
+        for mode in 0..4 {
+            seeds.push([&[mode][..], &len.to_le_bytes(), &delta].concat());
+        }
+    }
+    let large = include_bytes!("../../tests/delta/golden/large.delta");
+    seeds.extend((0..4).map(|mode| [&[mode | 0x0c, 0xff, 0xff], &large[9..]].concat()));
     seeds
 }
 

@@ -136,6 +136,19 @@ fn each_page_has_its_cause() {
     assert_eq!(result, Err(OutputTooSmall { needed: 12 }));
 }
 
+/// Every page that ends in its own CRC-32C has one checksum, which must not pass for "applied".
+#[test]
+fn a_page_with_both_checksums_is_taken_for_the_base() {
+    let [base, target] = [b"left 1 right", b"left 2 right"].map(|body| {
+        let trailer = u32::from_be_bytes(spec::crc32c(body)).to_le_bytes();
+        [&body[..], &trailer].concat()
+    });
+    let delta = CHECKED.encode(&base, &target).unwrap();
+    assert_eq!(delta[1..5], delta[5..9]);
+    assert_eq!(LARGE.check_base(&base, &delta), Ok(()));
+    assert_eq!(check(LARGE, &base, &delta, 16), Ok(16));
+}
+
 #[test]
 fn the_lengths_alone_decide_whether_a_workspace_will_do() {
     let (on_stack, most) = (Decoder::MAX_LEN_ON_STACK, MAX_LARGE_LEN);
