@@ -8,6 +8,7 @@ BUILDDIR ?= build
 CARGO ?= cargo
 CARGO_TARGET_DIR ?= target
 OBJCOPY ?= objcopy
+OBJDUMP ?= objdump
 INSTALL ?= install
 CFLAGS ?= -O2
 
@@ -27,7 +28,29 @@ EXPORTS := $(shell sed -n 's/^ *\(pglzx_[a-z0-9_]*\);/\1/p' capi/pglzx.map)
 RUST_SOURCES := $(shell find src capi/src -name '*.rs') build.rs Cargo.toml Cargo.lock capi/Cargo.toml
 WARNINGS := -Wall -Wextra -Wpedantic
 
+# A linker takes an archive's members whole, so each part of the library is a member. A part holds
+# all that its exports reach: one that is filed in the wrong part costs space, and nothing else.
+# $(call exports_with,WORDS) gives the exports that have one of the words in their name.
+exports_with = $(foreach name,$(EXPORTS),$(if $(filter $1,$(subst _, ,$(name))),$(name)))
+PARTS := delta encode decode common
+delta_EXPORTS := $(call exports_with,delta redo)
+encode_EXPORTS := $(filter-out $(delta_EXPORTS),$(call exports_with,compress encode))
+decode_EXPORTS := $(filter-out $(delta_EXPORTS),$(call exports_with,decompress decode decoder stream restore))
+common_EXPORTS := $(filter-out $(delta_EXPORTS) $(encode_EXPORTS) $(decode_EXPORTS),$(EXPORTS))
+# The exports that are data. The rest are functions.
+DATA := pglzx_strategy_default pglzx_strategy_always
+
+# A program keeps its mark for IBT and shadow stacks only if each of its objects has it. Stable
+# rustc has no flag for that, so LLVM is asked directly: for endbr64, and for no jump tables, whose
+# targets would lack it. A shadow stack only needs each return to match its call, as in all Rust.
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+CET_RUSTFLAGS := -Cllvm-args=-x86-indirect-branch-tracking -Cllvm-args=-min-jump-table-entries=1000000
+CET_CFLAGS := -fcf-protection
+cet_mark = -Wl,-z,shstk $$(OBJDUMP='$(OBJDUMP)' capi/check-ibt.sh $1 >&2 && echo -Wl,-z,ibt)
+endif
+
 B := $(BUILDDIR)
+MEMBERS := $(PARTS:%=$(B)/pglzx-%.o)
 LIBRARIES := $(B)/libpglzx.so $(B)/libpglzx.a $(B)/libpglzx_compat.a
 
 .PHONY: all install uninstall header clean
@@ -35,30 +58,51 @@ LIBRARIES := $(B)/libpglzx.so $(B)/libpglzx.a $(B)/libpglzx_compat.a
 
 all: $(LIBRARIES)
 
-$(B)/cargo.a: $(RUST_SOURCES)
+$(B)/cargo.a: $(RUST_SOURCES) Makefile
 	@mkdir -p $(@D)
 	$(CARGO) rustc $(CARGOFLAGS) -p pglzx-capi --profile capi --crate-type staticlib \
-	  --target-dir $(CARGO_TARGET_DIR) $(CARGO_BUILD_TARGET:%=--target %)
+	  --target-dir $(CARGO_TARGET_DIR) $(CARGO_BUILD_TARGET:%=--target %) -- $(CET_RUSTFLAGS)
 	cp $(CARGO_TARGET_DIR)/$(CARGO_BUILD_TARGET:%=%/)capi/libpglzx_capi.a $@
 
+# $(call extract,EXPORTS,INPUTS) keeps what the exports reach, and makes every other symbol local.
+define extract
+$(CC) -r -nostdlib -Wl,--gc-sections $(1:%=-Wl,-u,%) -o $@ $2
+$(OBJCOPY) $(1:%=--keep-global-symbol=%) -R .llvmbc -R .llvmcmd $@
+endef
+
 # Cargo's archive is never shipped: it has weak copies of fmod, cbrt and more, which would replace
-# libm's in the host. This keeps what the exports reach, and makes every other symbol local.
-$(B)/pglzx.o: $(B)/cargo.a capi/pglzx.map Makefile
-	$(CC) -r -nostdlib -Wl,--gc-sections $(EXPORTS:%=-Wl,-u,%) -o $@ $<
-	$(OBJCOPY) $(EXPORTS:%=--keep-global-symbol=%) -R .llvmbc -R .llvmcmd $@
+# libm's in the host.
+$(B)/unmarked.o: $(B)/cargo.a capi/pglzx.map
+	$(call extract,$(EXPORTS),$<)
 
-$(B)/compat.o: capi/compat.c include/pglzx.h
+$(B)/pglzx.o: $(B)/unmarked.o capi/check-ibt.sh
+	$(CC) -r -nostdlib $(call cet_mark,$<) -o $@ $<
+
+# The archives' functions are protected: still exported, but a module's calls stay in the module,
+# even if its host exports the same names. Data is not, since a program could then not link to it
+# in a shared library. A symbol takes the strictest visibility that any object gives it.
+$(B)/protected.o: capi/pglzx.map Makefile
 	@mkdir -p $(@D)
-	$(CC) -std=c99 $(WARNINGS) -Iinclude $(CPPFLAGS) $(CFLAGS) -fPIC -c -o $@ $<
+	printf '__asm__(".protected %s");\n' $(filter-out $(DATA),$(EXPORTS)) | \
+	  $(CC) $(CET_CFLAGS) -c -o $@ -x c -
 
-$(B)/libpglzx.a: $(B)/pglzx.o
-$(B)/libpglzx_compat.a: $(B)/compat.o $(B)/pglzx.o
+$(MEMBERS): $(B)/pglzx-%.o: $(B)/pglzx.o $(B)/protected.o
+	$(call extract,$($*_EXPORTS),$^)
+
+$(B)/compat.o: capi/compat.c include/pglzx.h Makefile
+	@mkdir -p $(@D)
+	$(CC) -std=c99 $(WARNINGS) -Iinclude $(CET_CFLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC \
+	  -ffunction-sections -c -o $@ $<
+
+$(B)/libpglzx.a: $(MEMBERS)
+$(B)/libpglzx_compat.a: $(B)/compat.o $(MEMBERS)
 $(B)/libpglzx.a $(B)/libpglzx_compat.a:
 	rm -f $@
 	$(AR) rcsD $@ $^
 
+# It has no constructors, and so needs no start files, which lack the mark for IBT on some systems.
 $(B)/$(SHARED): $(B)/pglzx.o capi/pglzx.map
-	$(CC) -shared $(LDFLAGS) -Wl,-soname,$(SONAME) -Wl,--version-script,capi/pglzx.map \
+	$(CC) -shared -nostartfiles $(LDFLAGS) -Wl,-soname,$(SONAME) -Wl,--version-script,capi/pglzx.map \
 	  -Wl,--no-undefined-version,-z,defs,-z,relro,-z,now,-z,noexecstack -o $@ $<
 
 $(B)/libpglzx.so: $(B)/$(SHARED)
@@ -99,7 +143,8 @@ header:
 
 # BUILDDIR may be a folder that holds other things, so only what this file makes is removed.
 clean:
-	rm -f $(LIBRARIES) $(addprefix $(B)/,$(SHARED) $(SONAME) cargo.a pglzx.o compat.o)
+	rm -f $(LIBRARIES) $(MEMBERS) \
+	  $(addprefix $(B)/,$(SHARED) $(SONAME) cargo.a unmarked.o pglzx.o protected.o compat.o)
 	rm -rf $(CHECK) $(B)/cbench
 
 include capi/tests/check.mk

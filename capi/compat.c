@@ -6,8 +6,22 @@
  */
 #include "pglzx.h"
 
+/*
+ * Marks the program or module that this object went into, for `readelf -n`. Unlike a symbol, an ELF
+ * note survives strip, --gc-sections and a version script.
+ */
+#define NOTE_OWNER "pglzx-drop-in"
+__attribute__((used, section(".note.pglzx"), aligned(4))) static const struct {
+    uint32_t owner_size, description_size, type;
+    char owner[sizeof(NOTE_OWNER)];
+} note = {sizeof(NOTE_OWNER), 0, 1, NOTE_OWNER};
+
+/* A module may get its host's strategies in place of these, which have the same values. */
 const pglzx_strategy *const PGLZ_strategy_default = &pglzx_strategy_default;
 const pglzx_strategy *const PGLZ_strategy_always = &pglzx_strategy_always;
+
+/* Exported, but a module's own calls come here even if its host exports the same names. */
+#pragma GCC visibility push(protected)
 
 int32_t pglz_compress(const char *source, int32_t slen, char *dest, const pglzx_strategy *strategy)
 {
@@ -28,3 +42,5 @@ int32_t pglz_maximum_compressed_size(int32_t rawsize, int32_t total_compressed_s
 {
     return pglzx_maximum_compressed_size(rawsize, total_compressed_size);
 }
+
+#pragma GCC visibility pop

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # usage: verify.sh PREFIX
 #
-# Fails unless postgres, pg_rewind and pg_waldump in PREFIX/bin hold pglzx and none of stock pglz.
+# Fails unless postgres, pg_rewind and pg_waldump in PREFIX/bin hold pglzx and none of stock pglz,
+# and postgres exports pglz to its extensions.
 # It reads their symbol tables, so they must not be stripped.
 
 # shellcheck source=postgres/lib/common.sh
@@ -10,6 +11,8 @@ source "$(dirname "$0")/lib/common.sh"
 [[ ${1:-} != -h && ${1:-} != --help ]] || usage 0
 (($# == 1)) || usage
 need nm
+
+STOCK_SYMBOLS='pglz_(compress|decompress|maximum_compressed_size)|PGLZ_strategy_(default|always)'
 
 for name in postgres pg_rewind pg_waldump; do
   program=$1/bin/$name
@@ -21,5 +24,9 @@ for name in postgres pg_rewind pg_waldump; do
     die "$program holds stock pglz"
   fi
   grep -Eq ' [tT] pglzx_decompress$' <<<"$symbols" || die "$program does not hold pglzx"
+  if [[ $name == postgres ]]; then
+    exported=$(nm --dynamic --defined-only "$program" | grep -Ec " ($STOCK_SYMBOLS)\$" || true)
+    ((exported == 5)) || die "$program does not export pglz to its extensions"
+  fi
   echo "$program: pglzx"
 done

@@ -21,11 +21,12 @@ mod error;
 mod header;
 
 pub use error::DatumError;
-pub use header::{Header, Pointer, Storage};
+pub use header::{Header, Method, Pointer, Storage};
 
-use crate::Level;
+use crate::{CompressError, Compressor, DecompressError, Decompressor, Level};
 #[cfg(feature = "alloc")]
 use alloc::vec::Vec;
+use core::ops::Range;
 use header::{COMPRESSED_HEADER, PLAIN_HEADER};
 
 /// The longest value that a datum holds: 1 GB, less the header and one byte.
@@ -39,30 +40,67 @@ pub const fn compress_bound(value_len: usize) -> usize {
 /// Makes the datum of `value`: compressed where PostgreSQL's rules say that it pays, else plain.
 #[cfg(feature = "alloc")]
 pub fn compress(value: &[u8], level: Level) -> Result<Vec<u8>, DatumError> {
+    compress_with(&Compressor::new(level), value)
+}
+
+/// Like [`compress`], with a compressor's strategy in place of PostgreSQL's. Under any strategy,
+/// a stream is kept only if the datum is at least three bytes shorter than the value.
+///
+/// ```
+/// use pglzx::{Compressor, Level, Strategy, datum};
+///
+/// // The default strategy refuses a value of under 32 bytes.
+/// assert_eq!(datum::compress(&[0; 30], Level::Balanced)?.len(), 34);
+/// let always = Compressor::new(Level::Balanced).strategy(Strategy::ALWAYS);
+/// assert_eq!(datum::compress_with(&always, &[0; 30])?.len(), 13);
+/// # Ok::<(), datum::DatumError>(())
+/// ```
+#[cfg(feature = "alloc")]
+pub fn compress_with(compressor: &Compressor, value: &[u8]) -> Result<Vec<u8>, DatumError> {
     admit(value)?;
     let mut datum = reserve(compress_bound(value.len()))?;
     datum.resize(compress_bound(value.len()), 0);
-    let len = compress_into(value, &mut datum, level)?;
+    let len = compress_into_with(compressor, value, &mut datum)?;
     datum.truncate(len);
     Ok(datum)
 }
 
 /// Like [`compress`], into a buffer of [`compress_bound`] bytes. Returns the datum's length.
 pub fn compress_into(value: &[u8], dst: &mut [u8], level: Level) -> Result<usize, DatumError> {
+    compress_into_with(&Compressor::new(level), value, dst)
+}
+
+/// Like [`compress_with`], into a buffer of [`compress_bound`] bytes. Returns the datum's length.
+pub fn compress_into_with(
+    compressor: &Compressor,
+    value: &[u8],
+    dst: &mut [u8],
+) -> Result<usize, DatumError> {
     admit(value)?;
     let needed = compress_bound(value.len());
     let dst = dst.get_mut(..needed).ok_or(DatumError::OutputTooSmall { needed })?;
 
-    if let Some((head, stream)) = dst.split_first_chunk_mut::<COMPRESSED_HEADER>() {
-        match crate::compress_into(value, stream, level) {
-            // PostgreSQL wants more than two bytes saved, since alignment can take those back.
-            Ok(len) if COMPRESSED_HEADER + len + 2 < value.len() => {
-                *head = header::compressed(len, value.len());
-                return Ok(COMPRESSED_HEADER + len);
+    let mut compress_at = |start| {
+        let room = dst.get_mut(start..).unwrap_or_default();
+        compressor.compress_into(value, room).map(|len| start..start + len)
+    };
+    let stream = match compress_at(COMPRESSED_HEADER) {
+        // A strategy that asks for little saving needs as much room as the value does.
+        Err(CompressError::OutputTooSmall { .. }) => compress_at(PLAIN_HEADER),
+        result => result,
+    };
+    match stream {
+        // PostgreSQL wants more than two bytes saved, since alignment can take those back.
+        Ok(stream) if COMPRESSED_HEADER + stream.len() + 2 < value.len() => {
+            let len = stream.len();
+            if stream.start != COMPRESSED_HEADER {
+                dst.copy_within(stream, COMPRESSED_HEADER);
             }
-            Err(error) if !error.is_refusal() => return Err(DatumError::Compress(error)),
-            _ => {}
+            dst[..COMPRESSED_HEADER].copy_from_slice(&header::compressed(len, value.len()));
+            return Ok(COMPRESSED_HEADER + len);
         }
+        Err(error) if !error.is_refusal() => return Err(DatumError::Compress(error)),
+        _ => {}
     }
     let (head, body) = dst.split_at_mut(PLAIN_HEADER);
     head.copy_from_slice(&header::plain(value.len()));
@@ -94,6 +132,8 @@ impl<'a> Datum<'a> {
     /// assert_eq!(Datum::parse_chunks(&chunks)?.decompress()?, [b'a'; 100]);
     /// # Ok::<(), pglzx::datum::DatumError>(())
     /// ```
+    ///
+    /// It takes all of the chunks. To fetch only those that a slice needs, see [`Method::Pglz`].
     pub fn parse_chunks(chunks: &'a [u8]) -> Result<Self, DatumError> {
         Self::new(Header::parse_chunks(chunks)?, chunks)
     }
@@ -133,9 +173,7 @@ impl<'a> Datum<'a> {
         if self.is_pglz()? {
             return Ok(crate::decompress(self.payload, self.header.raw_len)?);
         }
-        let mut value = reserve(self.payload.len())?;
-        value.extend_from_slice(self.payload);
-        Ok(value)
+        to_vec(self.payload)
     }
 
     /// Writes the value of a plain or pglz datum to the start of `dst`, and returns its length.
@@ -148,6 +186,58 @@ impl<'a> Datum<'a> {
             dst.copy_from_slice(self.payload);
         }
         Ok(needed)
+    }
+
+    /// Up to `len` bytes of the value from `offset` on, as PostgreSQL's `detoast_attr_slice` gives
+    /// them. The slice stops where the value does, so `usize::MAX` asks for all the rest.
+    ///
+    /// A stream is decoded only as far as the slice's end, and later damage goes unseen. One that
+    /// ends too soon is an error, where PostgreSQL would return a shorter slice.
+    ///
+    /// ```
+    /// use pglzx::{Level, datum};
+    ///
+    /// let stored = datum::compress(&b"to be or not to be, ".repeat(20), Level::Balanced)?;
+    /// let datum = datum::Datum::parse(&stored)?;
+    /// assert_eq!(datum.slice(6, 6)?, b"or not");
+    /// assert_eq!(datum.slice(393, usize::MAX)?, b"to be, ");
+    /// # Ok::<(), datum::DatumError>(())
+    /// ```
+    #[cfg(feature = "alloc")]
+    pub fn slice(&self, offset: usize, len: usize) -> Result<Vec<u8>, DatumError> {
+        let range = self.clamp(offset, len);
+        let needed = if self.is_pglz()? { range.end } else { 0 };
+        let mut buffer = reserve(needed)?;
+        buffer.resize(needed, 0);
+        to_vec(self.slice_in(offset, len, &mut buffer)?)
+    }
+
+    /// Like [`slice`](Self::slice), with no allocation. A stream is decoded from its start, so
+    /// `buffer` must hold the value up to the slice's end. A plain datum lends its own bytes.
+    pub fn slice_in<'b>(
+        &'b self,
+        offset: usize,
+        len: usize,
+        buffer: &'b mut [u8],
+    ) -> Result<&'b [u8], DatumError> {
+        let range = self.clamp(offset, len);
+        if !self.is_pglz()? {
+            return Ok(&self.payload[range]);
+        }
+        let (needed, expected) = (range.end, self.header.raw_len);
+        let prefix = buffer.get_mut(..needed).ok_or(DatumError::OutputTooSmall { needed })?;
+        let decompressor = Decompressor::new().partial(needed < expected);
+        let decoded = decompressor.decompress_into(self.payload, prefix)?;
+        if decoded < needed {
+            return Err(DecompressError::TooShort { decoded, expected }.into());
+        }
+        Ok(&prefix[range])
+    }
+
+    /// The part of the value that a slice covers. An empty one is at 0, so that it costs nothing.
+    fn clamp(&self, offset: usize, len: usize) -> Range<usize> {
+        let end = offset.saturating_add(len).min(self.header.raw_len);
+        if offset < end { offset..end } else { 0..0 }
     }
 
     /// Tells pglz from plain, and fails for the storage that this crate cannot read.
@@ -173,4 +263,11 @@ fn reserve(capacity: usize) -> Result<Vec<u8>, DatumError> {
     let mut buffer = Vec::new();
     buffer.try_reserve_exact(capacity).map_err(|_| DatumError::OutOfMemory)?;
     Ok(buffer)
+}
+
+#[cfg(feature = "alloc")]
+fn to_vec(bytes: &[u8]) -> Result<Vec<u8>, DatumError> {
+    let mut copy = reserve(bytes.len())?;
+    copy.extend_from_slice(bytes);
+    Ok(copy)
 }

@@ -1,11 +1,22 @@
 //! Datums: the stored layout, PostgreSQL's rule for keeping a stream, and hostile headers.
 
-use pglzx::datum::{self, Datum, DatumError, Header, Storage};
-use pglzx::{DecompressError, Level, Strategy};
+use pglzx::datum::{self, Datum, DatumError, Header, Method, Storage};
+use pglzx::{Compressor, DecompressError, Level, Strategy};
 use pglzx_testkit::oracle;
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 
 const HUNDRED_A: [u8; 13] = [0x36, 0, 0, 0, 100, 0, 0, 0, 0x02, b'a', 0x0f, 0x01, 81];
+
+/// What PostgreSQL 15 stored for a column that holds `lines(N)`. Never regenerate these.
+macro_rules! stored {
+    ($file:literal) => {
+        include_bytes!(concat!("golden/datums/", $file)).as_slice()
+    };
+}
+
+fn lines(count: usize) -> Vec<u8> {
+    (0..count).flat_map(|n| format!("line {n} of a stored value; ").into_bytes()).collect()
+}
 
 fn value(rng: &mut SmallRng) -> Vec<u8> {
     let len = if rng.random() { rng.random_range(0..70) } else { rng.random_range(0..3000) };
@@ -130,4 +141,125 @@ fn a_mutated_datum_decodes_as_postgres_decodes_it() {
         }
     }
     assert!(compared >= 500, "only {compared} datums reached the decoder");
+}
+
+#[test]
+fn a_compressor_brings_its_strategy() {
+    let mut rng = SmallRng::seed_from_u64(4);
+    let mut only_always = 0;
+    for _ in 0..1000 {
+        // From noise alone to a third of zeros, so that streams fall on both sides of each limit.
+        let mut value: Vec<u8> = (0..rng.random_range(0..200)).map(|_| rng.random()).collect();
+        value.resize(value.len() + rng.random_range(0..=value.len() / 2), 0);
+        let stored = oracle::strategies().map(|strategy| {
+            let stream = oracle::compress(&value, &strategy);
+            let kept = stream.filter(|stream| stream.len() + 8 + 2 < value.len());
+            let compressor = Compressor::new(Level::Stock).strategy(strategy);
+            let stored = datum::compress_with(&compressor, &value).unwrap();
+            let datum = Datum::parse(&stored).unwrap();
+            assert_eq!(datum.payload(), kept.as_ref().unwrap_or(&value));
+            assert_eq!(datum.decompress().unwrap(), value);
+            stored
+        });
+        only_always += usize::from(stored[0] != stored[1]);
+
+        for &level in Level::ALL {
+            let compressor = Compressor::new(level).strategy(Strategy::ALWAYS);
+            let mut buffer = vec![0xee; datum::compress_bound(value.len())];
+            let len = datum::compress_into_with(&compressor, &value, &mut buffer).unwrap();
+            assert_eq!(Datum::parse(&buffer[..len]).unwrap().decompress().unwrap(), value);
+        }
+    }
+    assert!(only_always >= 100, "the strategies differed on only {only_always} values");
+
+    let ours = datum::compress_with(&Compressor::new(Level::Stock), &lines(150)).unwrap();
+    assert_eq!(ours, stored!("inline.datum"));
+}
+
+#[test]
+fn a_slice_is_that_part_of_the_value() {
+    let mut rng = SmallRng::seed_from_u64(5);
+    let cases = [
+        (Datum::parse(stored!("inline.datum")), lines(150)),
+        (Datum::parse_chunks(stored!("pglz.chunks")), lines(900)),
+        (Datum::parse(b"\x1c\0\0\0abc"), b"abc".to_vec()),
+        (Datum::parse(b"\x03"), Vec::new()),
+    ];
+    for (datum, value) in cases {
+        let (datum, n) = (datum.unwrap(), value.len());
+        let mut sizes = vec![0, 1, n.saturating_sub(1), n, n + 1, usize::MAX];
+        sizes.extend((0..10).map(|_| rng.random_range(0..=n)));
+        for &offset in &sizes {
+            for &len in &sizes {
+                let rest = value.get(offset..).unwrap_or_default();
+                let expected = &rest[..len.min(rest.len())];
+                assert_eq!(datum.slice(offset, len).unwrap(), expected);
+
+                let decodes = datum.header().storage == Storage::Pglz && !expected.is_empty();
+                let needed = if decodes { offset + expected.len() } else { 0 };
+                let mut buffer = vec![0xee; needed + 1];
+                assert_eq!(datum.slice_in(offset, len, &mut buffer), Ok(expected));
+                assert_eq!(buffer[needed], 0xee);
+                if decodes {
+                    let short = datum.slice_in(offset, len, &mut buffer[..needed - 1]);
+                    assert_eq!(short, Err(DatumError::OutputTooSmall { needed }));
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_slice_sees_the_damage_that_postgres_sees() {
+    let mut rng = SmallRng::seed_from_u64(6);
+    let (mut unseen, mut refused, mut short) = (0, 0, 0);
+    for _ in 0..2000 {
+        let mut chunks = stored!("inline.datum")[4..].to_vec();
+        let at = rng.random_range(4..chunks.len());
+        if rng.random() {
+            chunks[at] = rng.random();
+        } else {
+            chunks.truncate(at.max(100));
+        }
+        let datum = Datum::parse_chunks(&chunks).unwrap();
+        let raw_len = datum.header().raw_len;
+        let end = rng.random_range(1..raw_len * 5 / 4).min(raw_len);
+        let offset = rng.random_range(0..end);
+
+        let slice = datum.slice(offset, end - offset);
+        match oracle::decompress(datum.payload(), end, end == raw_len) {
+            Some(prefix) if prefix.len() == end => {
+                assert_eq!(slice.unwrap(), prefix[offset..]);
+                unseen += usize::from(datum.decompress().is_err());
+            }
+            Some(prefix) => {
+                let cause = DecompressError::TooShort { decoded: prefix.len(), expected: raw_len };
+                assert_eq!(slice, Err(DatumError::Stream(cause)));
+                short += 1;
+            }
+            None => {
+                assert!(matches!(slice, Err(DatumError::Stream(_))), "{slice:?}");
+                refused += 1;
+            }
+        }
+    }
+    assert!(unseen.min(refused).min(short) >= 50, "{unseen}, {refused} and {short} of each kind");
+}
+
+#[test]
+fn a_pointer_names_its_method() {
+    let pointer = |bytes: &[u8]| {
+        let datum = Datum::parse(bytes).unwrap();
+        let Err(DatumError::External(pointer)) = datum.slice(0, 1) else { panic!() };
+        assert_eq!(datum.header().raw_len, lines(900).len());
+        (pointer.method, pointer.chunks_len)
+    };
+    // The server's pg_column_compression() and pg_column_size().
+    assert_eq!(pointer(stored!("pglz.pointer")), (Some(Method::Pglz), 3833));
+    assert_eq!(pointer(stored!("lz4.pointer")), (Some(Method::Lz4), 4535));
+    assert_eq!(pointer(stored!("plain.pointer")), (None, 25_090));
+
+    let mut unknown = stored!("pglz.pointer").to_vec();
+    unknown[9] |= 0xc0;
+    assert_eq!(pointer(&unknown), (Some(Method::Unknown(3)), 3833));
 }

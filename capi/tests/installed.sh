@@ -58,8 +58,15 @@ as_drop_in() {
     "${cc[@]}" -o stock drop_in.o "${postgres[@]}"
     "${cc[@]}" -o replaced drop_in.o "$lib/libpglzx_compat.a" "${postgres[@]}"
     "${cc[@]}" -o both drop_in.o -Wl,-u,pglzx_compress "$lib"/libpglzx{,_compat}.a "${postgres[@]}"
+    "${cc[@]}" -o too_late drop_in.o -Wl,-u,pglzx_compress "${postgres[@]}" "$lib/libpglzx_compat.a"
 
-    [[ $(nm stock) != *pglzx_* && $(nm replaced) == *pglzx_compress* ]] || fail "a link is wrong"
+    # Stock's compressor comes with this table, so exactly one of the two is in each program.
+    local program found=()
+    for program in stock replaced both too_late; do
+        if has_drop_in $program; then found+=("$program: ours"); fi
+        if [[ $(nm $program) == *hist_entries* ]]; then found+=("$program: stock"); fi
+    done
+    same "whose pglz won" "stock: stock replaced: ours both: ours too_late: stock" "${found[*]}"
     ./stock >expected
     ./replaced | cmp - expected
     ./both | cmp - expected

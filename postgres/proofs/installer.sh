@@ -57,3 +57,6 @@ check_fails "verify.sh fails when the link order lets stock pglz win" "holds sto
 "${CC:-cc}" -o trap/bin/postgres main.c
 check_fails "verify.sh fails on a program with neither" "does not hold pglzx" \
   "$POSTGRES_DIR/verify.sh" trap
+"${CC:-cc}" -o trap/bin/postgres main.c -Wl,-u,pglz_compress "$OURS/pglzx/lib/libpglzx_compat.a"
+check_fails "verify.sh fails on a server that hides pglz from its extensions" "does not export" \
+  "$POSTGRES_DIR/verify.sh" trap

@@ -32,6 +32,38 @@ pub enum Storage {
     External(Pointer),
 }
 
+/// How the chunks of an external value are compressed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Method {
+    /// As a pglz stream. The start of the value needs only the first chunks:
+    ///
+    /// ```
+    /// # let chunks = [100, 0, 0, 0, 0x02, b'a', 0x0f, 0x01, 81];
+    /// # let (chunks_len, fetch_first) = (chunks.len(), |len| &chunks[..len]);
+    /// // The chunks hold a header of four bytes, and then the stream.
+    /// let fetched = fetch_first(4 + pglzx::maximum_compressed_size(3, chunks_len - 4));
+    /// assert_eq!(pglzx::decompress_partial(&fetched[4..], 3)?, b"aaa");
+    /// # Ok::<(), pglzx::DecompressError>(())
+    /// ```
+    Pglz,
+    /// As an LZ4 block.
+    Lz4,
+    /// By a method of this number, which PostgreSQL does not define.
+    Unknown(u8),
+}
+
+impl Method {
+    /// Reads the top two bits of a word that holds a size in the others.
+    fn of(word: u32) -> Self {
+        match (word >> SIZE_BITS) as u8 {
+            0 => Self::Pglz,
+            1 => Self::Lz4,
+            number => Self::Unknown(number),
+        }
+    }
+}
+
 /// Where the chunks of an external value are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -42,6 +74,8 @@ pub struct Pointer {
     pub chunk_id: u32,
     /// The length of the joined chunks. They are compressed if it is below the value's length.
     pub chunks_len: usize,
+    /// How the chunks are compressed, or `None` if they are the value itself.
+    pub method: Option<Method>,
 }
 
 /// What a header claims. Nothing after it has been checked, so it serves for damaged values too.
@@ -90,24 +124,25 @@ impl Header {
 
     fn compressed(info: u32, stored_len: usize, payload_pos: usize) -> Result<Self, DatumError> {
         after_header(stored_len, payload_pos)?;
-        let storage = match (info >> SIZE_BITS) as u8 {
-            0 => Storage::Pglz,
-            1 => Storage::Lz4,
-            method => return Err(DatumError::UnknownMethod { method }),
+        let storage = match Method::of(info) {
+            Method::Pglz => Storage::Pglz,
+            Method::Lz4 => Storage::Lz4,
+            Method::Unknown(method) => return Err(DatumError::UnknownMethod { method }),
         };
         let raw_len = within_limit((info & SIZE_MASK) as usize)?;
         Ok(Self { storage, raw_len, stored_len, payload_pos })
     }
 
     fn external(bytes: &[u8]) -> Result<Self, DatumError> {
-        let pointer = Pointer {
-            chunks_len: (word(bytes, 6)? & SIZE_MASK) as usize,
-            chunk_id: word(bytes, 10)?,
-            toast_relation: word(bytes, 14)?,
-        };
+        let (info, chunk_id, toast_relation) =
+            (word(bytes, 6)?, word(bytes, 10)?, word(bytes, 14)?);
+        let raw_len = within_limit(after_header(word(bytes, 2)? as usize, PLAIN_HEADER)?)?;
+        let chunks_len = (info & SIZE_MASK) as usize;
+        // Only the lengths tell pglz from no compression: both have the method bits 0.
+        let method = (chunks_len < raw_len).then(|| Method::of(info));
         Ok(Self {
-            storage: Storage::External(pointer),
-            raw_len: within_limit(after_header(word(bytes, 2)? as usize, PLAIN_HEADER)?)?,
+            storage: Storage::External(Pointer { toast_relation, chunk_id, chunks_len, method }),
+            raw_len,
             stored_len: POINTER_LEN,
             payload_pos: POINTER_LEN,
         })

@@ -21,3 +21,8 @@ fail() {
 same() {
     diff <(echo "$2") <(echo "$3") >&2 || fail "$1: expected the lines marked <, found those marked >"
 }
+
+# has_drop_in FILE: the check that docs/linking.md gives.
+has_drop_in() {
+    [[ $(readelf -n "$1") == *pglzx-drop-in* ]]
+}
