@@ -99,9 +99,13 @@ impl Decoder {
         plain.check_base_len(base.len())?;
         let needed = plain.target_len;
         let dst = dst.get_mut(..needed).ok_or(DecodeError::OutputTooSmall { needed })?;
-        let mut target = Target::new(base, dst);
-        plain.run(&mut target)?;
-        let target = target.into_bytes();
+        let target = if let Some(splice) = plain.splice {
+            let mut target = Target::new(base, dst);
+            apply::splice(splice, base.len(), plain.body, &mut target)?;
+            target.into_bytes()
+        } else {
+            build_from_script(base, plain.body, dst)?
+        };
         match sums {
             Some(sums) if sums.target != checksum(target) => Err(DecodeError::WrongTarget),
             _ => Ok(target),
@@ -116,6 +120,18 @@ impl Decoder {
         let (sums, delta) = split_checksums(delta)?;
         Ok((sums, PlainDelta::read(delta, self.large)?))
     }
+}
+
+/// Out of line, so that the loop has the registers to itself.
+#[inline(never)]
+fn build_from_script<'a>(
+    base: &[u8],
+    body: &[u8],
+    dst: &'a mut [MaybeUninit<u8>],
+) -> Result<&'a mut [u8], DecodeError> {
+    let mut target = Target::new(base, dst);
+    apply::script(body, &mut target)?;
+    Ok(target.into_bytes())
 }
 
 #[derive(Clone, Copy)]
