@@ -33,9 +33,9 @@ WARNINGS := -Wall -Wextra -Wpedantic
 # $(call exports_with,WORDS) gives the exports that have one of the words in their name.
 exports_with = $(foreach name,$(EXPORTS),$(if $(filter $1,$(subst _, ,$(name))),$(name)))
 PARTS := delta encode decode common
-delta_EXPORTS := $(call exports_with,delta redo)
+delta_EXPORTS := $(call exports_with,delta diff patch)
 encode_EXPORTS := $(filter-out $(delta_EXPORTS),$(call exports_with,compress encode))
-decode_EXPORTS := $(filter-out $(delta_EXPORTS),$(call exports_with,decompress decode decoder stream restore))
+decode_EXPORTS := $(filter-out $(delta_EXPORTS),$(call exports_with,decompress decode stream restore))
 common_EXPORTS := $(filter-out $(delta_EXPORTS) $(encode_EXPORTS) $(decode_EXPORTS),$(EXPORTS))
 # The exports that are data. The rest are functions.
 DATA := pglzx_strategy_default pglzx_strategy_always

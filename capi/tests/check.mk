@@ -7,13 +7,13 @@ PG_CONFIG ?= pg_config
 CHECK := $(B)/pglzx-check
 UNDER_VALGRIND := codec bounds page delta causes guarded threads
 C_TESTS := $(UNDER_VALGRIND) resources
-SCRIPTS := symbols abi engine module size cet installed crate
+SCRIPTS := symbols abi engine module size cet installed crate vendor
 CHECKS := $(C_TESTS) $(SCRIPTS) header large
 
 .PHONY: check check-all $(CHECKS:%=check-%)
 
 check: $(C_TESTS:%=check-%) check-symbols check-abi check-header
-check-all: check check-engine check-module check-size check-cet check-installed check-crate
+check-all: check check-engine check-module check-size check-cet check-installed check-crate check-vendor
 
 # A test links the shared library, unless it needs the drop-in or to see the library's mallocs.
 TEST_LIBS = -L$(B) -lpglzx -Wl,-rpath,'$$ORIGIN/..'
