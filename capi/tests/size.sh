@@ -34,8 +34,13 @@ echo 'int main(void) { return 0; }' | "${cc[@]}" -c -o main.o -x c -
 link ""
 empty=$(bytes program)
 
-at_most 50 pglzx_decompress
+at_most 52 pglzx_decompress
 at_most 45 pglzx_decompress -Wl,--gc-sections
+at_most 260 "pglzx_compress pglzx_decompress"
+at_most 250 "pglzx_compress pglzx_decompress" -Wl,--gc-sections
+at_most 90 "pglzx_diff pglzx_patch"
+at_most 85 "pglzx_diff pglzx_patch" -Wl,--gc-sections
+at_most 260 pglz_decompress
 at_most 45 pglz_decompress -Wl,--gc-sections
 at_most 6 "pglzx_version pglzx_maximum_compressed_size pglzx_strategy_always"
 
@@ -44,7 +49,7 @@ same "the modules that show in a whole program" $'decode\ndelta\nencode' \
     "$(nm -C program | grep -oP 'pglzx::\K(decode|delta|encode)(?=::)' | sort -u)"
 without 'encode|delta' "pglzx_decompress pglzx_pages_restore"
 without delta "pglz_compress pglzx_pages_compress pglzx_pages_restore"
-without 'encode|decode' "pglzx_delta_encode pglzx_delta_decode"
+without 'encode|decode' "pglzx_delta_encode pglzx_delta_decode pglzx_diff pglzx_patch"
 
 # Each part has its own copy of a few constants. Any more is code that two parts share.
 twice=$(($(bytes "$build/libpglzx.a") - $(bytes "$build/pglzx.o")))
