@@ -92,6 +92,30 @@ fn every_short_stream_of_telling_bytes() {
     }
 }
 
+/// Index pages take a copy loop of their own, which mixes near matches with far ones.
+#[test]
+fn short_near_matches_among_far_ones_check_their_offsets() {
+    let rng = &mut data::rng(15);
+    let mut verdicts = [0; 2];
+    for case in 0..600 {
+        let (first, odd_one) = (rng.random_range(20..600), rng.random_range(0..90));
+        let mut built = Builder::default();
+        built.literals(&data::matchless(rng, first));
+        for index in 0..100 {
+            built.literals(&rng.random::<[u8; 3]>()[..index % 4]);
+            let (reach, second) = (built.raw_len, built.raw_len - first);
+            let offset = match index % 3 {
+                _ if index == odd_one => [0, reach, reach + 1][case % 3],
+                0 => *[rng.random_range(1..=reach), second + 1 + index % 20].choose(rng).unwrap(),
+                _ => rng.random_range(1..=16),
+            };
+            built.tag(offset, rng.random_range(3..=12));
+        }
+        verdicts[usize::from(in_two_calls(&built, first))] += 1;
+    }
+    assert_eq!(verdicts, [400, 200]);
+}
+
 /// Gives `first` bytes of room to the first call of each decoder, and plenty to the second.
 fn in_two_calls(built: &Builder, first: usize) -> bool {
     let mut rooms = [first, ALL].into_iter().cycle();

@@ -14,8 +14,8 @@ use core::mem::MaybeUninit;
 use wide::i16x8;
 
 /// A batch takes the groups that start within this many bytes of stream. Its [`Scratch`] then
-/// takes 8 KB of stack.
-const BATCH_BYTES: usize = 1920;
+/// takes 8 KB of stack, and a TOAST chunk is one batch.
+const BATCH_BYTES: usize = 1984;
 /// Each group's address waits for the one before, so the CPU cannot run ahead into a stream that
 /// is not in the cache. The parser asks for it this far in advance.
 const READ_AHEAD: usize = 1024;
@@ -29,7 +29,9 @@ const CAPACITY: usize = BATCH_BYTES + 3 * BLOCK + OVERSHOOT;
 /// already branches for a long run of literals.
 pub(super) const NO_TAG: u16 = u16::MAX;
 
-/// Where each control byte puts its tags, if all of them are short.
+/// Where each control byte puts its tags, if all of them are short. It is aligned so that no row
+/// spans two cache lines.
+#[repr(C, align(16))]
 struct Layouts {
     /// The positions of the tags among the group's items, in order. Each lane after the last tag
     /// holds a position that such a tag could have.

@@ -134,7 +134,8 @@ pub(super) unsafe fn periods<S: Simd>(simd: S, to: *mut u8, period: usize, len: 
 ///
 /// # Safety
 ///
-/// `offset` is not 0, that many bytes before `to` are written, and `len` are writable.
+/// `len` bytes are writable at `to`. Unless that is 0, `offset` is not 0 and that many bytes before
+/// `to` are written.
 #[inline(always)]
 pub(super) unsafe fn exact_match<S: Simd>(simd: S, to: *mut u8, offset: usize, len: usize) {
     if len >= LAG + BLOCK + OVERSHOOT {

@@ -5,8 +5,7 @@ use super::copy::{self, OVERSHOOT};
 use super::output::Copying;
 use crate::format::{MAX_MATCH, MAX_OFFSET};
 use crate::hint::cold;
-use crate::simd::{BLOCK, Simd};
-use core::hint::select_unpredictable;
+use crate::simd::Simd;
 
 /// The room that a sequence needs for its two fixed stores. Longer copies check their own room.
 pub(super) const MARGIN: usize = 16 + OVERSHOOT;
@@ -14,54 +13,21 @@ pub(super) const MARGIN: usize = 16 + OVERSHOOT;
 /// Copies sequences with stores of `RUN` and `MATCH` bytes. It stops before the part's last
 /// literals, a bad offset, a copy that lacks the room, or a longest match that another continues.
 ///
+/// With `HISTORY`, a match may have its source in a streaming decoder's history. The loop then also
+/// stops before a source that runs on into the buffer, and once no offset can reach that far.
+///
 /// # Safety
 ///
 /// The fields of `copying` are as its type says.
 #[inline(always)]
-pub(super) unsafe fn copy<S: Simd, const RUN: usize, const MATCH: usize>(
+pub(super) unsafe fn copy<S: Simd, const RUN: usize, const MATCH: usize, const HISTORY: bool>(
     simd: S,
     copying: &mut Copying,
 ) {
     // Stores to the buffer cannot touch a local, so it can stay in registers.
     let mut local = *copying;
     // SAFETY: the caller's promise, and each step keeps it true.
-    while unsafe { step::<S, RUN, MATCH>(simd, &mut local) } {}
-    (copying.cursor, copying.pos) = (local.cursor, local.pos);
-}
-
-/// Like [`copy()`], for the start of a streaming decoder's buffer, where a match may have its source
-/// in the window. It also stops before a source that runs on into the buffer, and once no offset
-/// can reach the window.
-///
-/// # Safety
-///
-/// The fields of `copying` are as its type says.
-#[inline(always)]
-pub(super) unsafe fn copy_with_window<S: Simd>(simd: S, copying: &mut Copying) {
-    let mut local = *copying;
-    let Some(window) = local.window else { return };
-    let (window_end, held) = (window.end(), window.len());
-    let limit = local.capacity.saturating_sub(MARGIN).min(MAX_OFFSET);
-    while local.pos < limit {
-        // SAFETY: the caller's promise, and the margin has just been checked.
-        let sequence = unsafe { local.part.sequence(local.cursor) };
-        // SAFETY: as above.
-        if !unsafe { copy_run::<BLOCK>(&mut local, &sequence, limit) } {
-            break;
-        }
-        // How far before the buffer the source starts. It is negative for one in the buffer.
-        let before = sequence.offset.wrapping_sub(local.pos);
-        if before < sequence.len || before.cast_signed() > held.cast_signed() {
-            break;
-        }
-        let base = select_unpredictable(before.cast_signed() > 0, window_end, local.start);
-        let from = base.wrapping_sub(before);
-        // SAFETY: the run left room for the match's fixed store. The source is in the buffer, or
-        // all of it is in the window, which has room for an overshoot.
-        if !unsafe { copy_match::<S, BLOCK>(simd, &mut local, &sequence, from, limit) } {
-            break;
-        }
-    }
+    while unsafe { step::<S, RUN, MATCH, HISTORY>(simd, &mut local) } {}
     (copying.cursor, copying.pos) = (local.cursor, local.pos);
 }
 
@@ -71,12 +37,13 @@ pub(super) unsafe fn copy_with_window<S: Simd>(simd: S, copying: &mut Copying) {
 ///
 /// The fields of `copying` are as its type says.
 #[inline(always)]
-pub(super) unsafe fn step<S: Simd, const RUN: usize, const MATCH: usize>(
+pub(super) unsafe fn step<S: Simd, const RUN: usize, const MATCH: usize, const HISTORY: bool>(
     simd: S,
     copying: &mut Copying,
 ) -> bool {
     const { assert!(RUN + MATCH <= MARGIN && RUN <= OVERSHOOT && MATCH <= OVERSHOOT) };
     let limit = copying.capacity.saturating_sub(MARGIN);
+    let limit = if HISTORY { limit.min(MAX_OFFSET) } else { limit };
     if copying.pos >= limit {
         return false;
     }
@@ -84,11 +51,8 @@ pub(super) unsafe fn step<S: Simd, const RUN: usize, const MATCH: usize>(
     // leaves room for the match's fixed store.
     unsafe {
         let sequence = copying.part.sequence(copying.cursor);
-        if !copy_run::<RUN>(copying, &sequence, limit) {
-            return false;
-        }
-        let Some(source) = copying.pos.checked_sub(sequence.offset) else { return false };
-        copy_match::<S, MATCH>(simd, copying, &sequence, copying.start.add(source), limit)
+        copy_run::<RUN>(copying, &sequence, limit)
+            && copy_match::<S, MATCH, HISTORY>(simd, copying, &sequence, limit)
     }
 }
 
@@ -121,17 +85,23 @@ unsafe fn copy_run<const RUN: usize>(
 /// # Safety
 ///
 /// The cursor is at the tag of `sequence`, there is room for `MATCH` bytes, and `limit` leaves
-/// [`MARGIN`] to spare. `from` is the match's source: in the buffer, or else in the window with all
-/// of its bytes.
+/// [`MARGIN`] to spare.
 #[inline(always)]
-unsafe fn copy_match<S: Simd, const MATCH: usize>(
+unsafe fn copy_match<S: Simd, const MATCH: usize, const HISTORY: bool>(
     simd: S,
     copying: &mut Copying,
     sequence: &Sequence,
-    from: *const u8,
     limit: usize,
 ) -> bool {
     let (Sequence { offset, len, .. }, Copying { part, start, pos, .. }) = (*sequence, *copying);
+    let from = if HISTORY {
+        let Some(from) = copying.source(offset, len) else { return false };
+        from
+    } else {
+        let Some(source) = pos.checked_sub(offset) else { return false };
+        // SAFETY: that position is in the buffer.
+        unsafe { start.add(source) }
+    };
     // SAFETY: the position is in the buffer.
     let to = unsafe { start.add(pos) };
     if offset < len {

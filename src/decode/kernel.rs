@@ -4,8 +4,8 @@
 //! afterwards.
 
 use super::batch::{End, Place, Scratch};
+use super::history::History;
 use super::output::Output;
-use super::window::Window;
 use crate::format::maximum_compressed_size;
 use crate::simd::{Kernel, Simd, outlined};
 use core::mem::MaybeUninit;
@@ -22,7 +22,7 @@ pub(super) struct Decode<'a, 'b> {
 
 /// What a streaming decoder adds to a call.
 pub(super) struct Piece<'a> {
-    window: Option<&'a Window>,
+    history: History<'a>,
     written: usize,
     /// Where the call stopped: at the end of either buffer, or before a tag that is bad or cut.
     pub stop: Place,
@@ -33,8 +33,8 @@ impl<'a> Piece<'a> {
     ///
     /// The call's `dst` starts with `written` decoded bytes.
     #[inline(always)]
-    pub unsafe fn new(window: &'a Window, written: usize) -> Self {
-        Self { window: (window.len() > 0).then_some(window), written, stop: Place::START }
+    pub unsafe fn new(history: History<'a>, written: usize) -> Self {
+        Self { history, written, stop: Place::START }
     }
 }
 
@@ -47,9 +47,10 @@ impl Kernel for Decode<'_, '_> {
         // No item beyond this is reached before the output is full.
         let (reached, unreached) =
             stream.split_at(maximum_compressed_size(dst.len(), stream.len()));
-        let (written, window) = piece.as_ref().map_or((0, None), |p| (p.written, p.window));
+        let (written, history) =
+            piece.as_ref().map_or((0, History::NONE), |p| (p.written, p.history));
         // SAFETY: the promise of `Piece::new`.
-        let mut output = unsafe { Output::new(dst, written, window) };
+        let mut output = unsafe { Output::new(dst, written, history) };
         let mut scratch = MaybeUninit::<Scratch>::uninit();
         // SAFETY: a `Scratch` is made of `MaybeUninit` alone.
         let scratch = unsafe { scratch.assume_init_mut() };

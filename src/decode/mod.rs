@@ -4,6 +4,7 @@ mod batch;
 mod copy;
 mod error;
 mod fast;
+mod history;
 mod items;
 mod kernel;
 mod method;
@@ -13,7 +14,6 @@ mod output;
 mod reader;
 mod stream;
 mod tail;
-mod window;
 
 pub use error::DecompressError;
 pub use items::{Item, ItemKind, Items, items};

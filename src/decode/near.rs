@@ -17,6 +17,8 @@ use wide::u8x16;
 /// The bytes in the window.
 pub(super) const WINDOW: usize = size_of::<u8x16>();
 
+/// It is aligned so that no row spans two cache lines.
+#[repr(align(16))]
 struct Tables {
     /// By a match's offset less one, and its length: the byte of the window before the match that
     /// each byte of the window after it repeats.
@@ -50,19 +52,19 @@ const IN_ORDER: u8x16 = u8x16::from_array([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11,
 ///
 /// The fields of `copying` are as its type says.
 #[inline(always)]
-pub(super) unsafe fn copy<S: Simd>(simd: S, copying: &mut Copying) {
+pub(super) unsafe fn copy<S: Simd, const HISTORY: bool>(simd: S, copying: &mut Copying) {
     let (mut local, mut latest) = (*copying, Latest::NONE);
     loop {
         // SAFETY: the caller's promise, and each step keeps it true.
         unsafe {
             let goes_on = if S::SHUFFLES {
                 if local.pos >= WINDOW {
-                    short_sequences(simd, &mut local);
+                    short_sequences::<S, HISTORY>(simd, &mut local);
                 }
-                fast::step::<S, 32, 32>(simd, &mut local)
+                fast::step::<S, 32, 32, HISTORY>(simd, &mut local)
             } else {
                 latest.near_sequences(&mut local);
-                fast::step::<S, 16, 16>(simd, &mut local)
+                fast::step::<S, 16, 16, HISTORY>(simd, &mut local)
             };
             if !goes_on {
                 break;
@@ -78,7 +80,7 @@ pub(super) unsafe fn copy<S: Simd>(simd: S, copying: &mut Copying) {
 ///
 /// The fields of `copying` are as its type says, and a window of bytes is decoded.
 #[inline(always)]
-unsafe fn short_sequences<S: Simd>(simd: S, copying: &mut Copying) {
+unsafe fn short_sequences<S: Simd, const HISTORY: bool>(simd: S, copying: &mut Copying) {
     let (start, limit) = (copying.start, copying.capacity.saturating_sub(MARGIN));
     // SAFETY: the caller's promise.
     let mut window = unsafe { load(start.add(copying.pos - WINDOW)) };
@@ -96,9 +98,9 @@ unsafe fn short_sequences<S: Simd>(simd: S, copying: &mut Copying) {
         let literals = unsafe { load(sequence.literals) };
         window = if offset.wrapping_sub(1) < WINDOW {
             simd.pick([window, literals], run, TABLES.after_match[offset - 1][len - 1].into())
-        } else if offset.wrapping_sub(1) < pos {
-            // SAFETY: the offset is over a window and at most `pos`, so these bytes are decoded.
-            let earlier = unsafe { load(start.add(pos - offset)) };
+        } else if let Some(from) = far_source::<HISTORY>(copying, offset) {
+            // SAFETY: the offset is over a window and checked, so these bytes are decoded.
+            let earlier = unsafe { load(from) };
             let is_literal = u8x16::from(TABLES.first[run]);
             simd.pick([window, is_literal & literals | !is_literal & earlier], run + len, IN_ORDER)
         } else {
@@ -109,6 +111,16 @@ unsafe fn short_sequences<S: Simd>(simd: S, copying: &mut Copying) {
         // SAFETY: the margin covers the sequence, and a window was decoded before it.
         unsafe { start.add(copying.pos - WINDOW).cast::<u8x16>().write_unaligned(window) };
     }
+}
+
+/// The window of bytes that lies `offset` before the position, if that offset is surely good.
+#[inline(always)]
+fn far_source<const HISTORY: bool>(copying: &Copying, offset: usize) -> Option<*const u8> {
+    if HISTORY {
+        return copying.source(offset, WINDOW).filter(|_| offset != 0);
+    }
+    let Copying { start, pos, .. } = *copying;
+    (offset.wrapping_sub(1) < pos).then(|| start.wrapping_add(pos - offset).cast_const())
 }
 
 /// # Safety

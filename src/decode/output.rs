@@ -6,12 +6,13 @@
 
 use super::batch::{Batch, Cursor, Part};
 use super::copy::{self, OVERSHOOT};
+use super::history::History;
 use super::method::Method;
-use super::window::Window;
 use super::{fast, near, tail};
 use crate::format::MAX_OFFSET;
 use crate::hint::cold;
 use crate::simd::{Simd, outlined};
+use core::hint::select_unpredictable;
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
@@ -20,15 +21,16 @@ pub(super) struct Output<'a> {
     start: *mut u8,
     len: usize,
     pos: usize,
-    /// What a streaming decoder wrote before this buffer.
-    window: Option<&'a Window>,
+    /// What a streaming decoder wrote before this buffer. It is empty for a one-shot call.
+    history: History<'a>,
     /// The bytes of the last match that did not fit.
     pub clipped: usize,
     buffer: PhantomData<&'a mut [MaybeUninit<u8>]>,
 }
 
 /// A part of a batch on its way to the buffer. `cursor` is always a place in `part`, and the first
-/// `pos` of the `capacity` bytes at `start` are decoded.
+/// `pos` of the `capacity` bytes at `start` are decoded. `history` and `clipped` are those of the
+/// [`Output`].
 #[derive(Clone, Copy)]
 pub(super) struct Copying<'a> {
     pub part: Part<'a>,
@@ -36,7 +38,7 @@ pub(super) struct Copying<'a> {
     pub start: *mut u8,
     pub capacity: usize,
     pub pos: usize,
-    pub window: Option<&'a Window>,
+    pub history: History<'a>,
     pub clipped: usize,
 }
 
@@ -45,13 +47,9 @@ impl<'a> Output<'a> {
     ///
     /// `dst` starts with `pos` decoded bytes.
     #[inline(always)]
-    pub unsafe fn new(
-        dst: &'a mut [MaybeUninit<u8>],
-        pos: usize,
-        window: Option<&'a Window>,
-    ) -> Self {
+    pub unsafe fn new(dst: &'a mut [MaybeUninit<u8>], pos: usize, history: History<'a>) -> Self {
         let (start, len) = (dst.as_mut_ptr().cast(), dst.len());
-        Self { start, len, pos, window, clipped: 0, buffer: PhantomData }
+        Self { start, len, pos, history, clipped: 0, buffer: PhantomData }
     }
 
     #[inline(always)]
@@ -67,8 +65,8 @@ impl<'a> Output<'a> {
         loop {
             let (method, end) = Method::choose(batch, cursor.tag);
             let (cut, start, capacity, pos) = (batch.cut(end), self.start, self.len, self.pos);
-            let (part, window) = (cut.part(), self.window);
-            let mut copying = Copying { part, cursor, start, capacity, pos, window, clipped: 0 };
+            let (part, history) = (cut.part(), self.history);
+            let mut copying = Copying { part, cursor, start, capacity, pos, history, clipped: 0 };
             // SAFETY: the cursor is at the start of the batch, or at the tag that ended a part.
             let accepted = unsafe { copying.run(simd, method) };
             (cursor, self.pos, self.clipped) = (copying.cursor, copying.pos, copying.clipped);
@@ -96,6 +94,22 @@ impl Copying<'_> {
     #[inline(always)]
     pub fn room(&self) -> usize {
         self.capacity - self.pos
+    }
+
+    /// The `len` bytes that lie `offset` before the position, unless they start in the history
+    /// and run on into the buffer, or start before both.
+    #[inline(always)]
+    pub fn source(&self, offset: usize, len: usize) -> Option<*const u8> {
+        let Self { start, pos, history, .. } = *self;
+        // How far before the buffer they start. It wraps if they start in the buffer.
+        let before = offset.wrapping_sub(pos);
+        if before < len || before.cast_signed() > history.len().cast_signed() {
+            cold();
+            return None;
+        }
+        // The data chooses between the two at random.
+        let base = select_unpredictable(before.cast_signed() > 0, history.end(), start);
+        Some(base.wrapping_sub(before))
     }
 
     #[inline(always)]
@@ -136,18 +150,18 @@ impl Copying<'_> {
     unsafe fn fast_loop<S: Simd>(&mut self, simd: S, method: Method) {
         // SAFETY: the caller's promise.
         unsafe {
+            if self.history.len() > 0 && self.pos < MAX_OFFSET {
+                return match method {
+                    Method::Near => outlined!(simd, near::copy::<S, true>(simd, self)),
+                    _ => outlined!(simd, fast::copy::<S, 32, 32, true>(simd, self)),
+                };
+            }
             match method {
-                _ if self.window.is_some()
-                    && self.pos < MAX_OFFSET
-                    && !matches!(method, Method::Near) =>
-                {
-                    outlined!(simd, fast::copy_with_window(simd, self))
-                }
-                Method::ShortMatches => outlined!(simd, fast::copy::<S, 16, 16>(simd, self)),
-                Method::ShortRuns => outlined!(simd, fast::copy::<S, 16, 32>(simd, self)),
-                Method::LongRuns => outlined!(simd, fast::copy::<S, 32, 32>(simd, self)),
-                Method::LongMatches => outlined!(simd, fast::copy::<S, 16, 64>(simd, self)),
-                Method::Near => outlined!(simd, near::copy(simd, self)),
+                Method::ShortMatches => outlined!(simd, fast::copy::<S, 16, 16, false>(simd, self)),
+                Method::ShortRuns => outlined!(simd, fast::copy::<S, 16, 32, false>(simd, self)),
+                Method::LongRuns => outlined!(simd, fast::copy::<S, 32, 32, false>(simd, self)),
+                Method::LongMatches => outlined!(simd, fast::copy::<S, 16, 64, false>(simd, self)),
+                Method::Near => outlined!(simd, near::copy::<S, false>(simd, self)),
             }
         }
     }
@@ -182,10 +196,11 @@ impl Copying<'_> {
         // SAFETY: the caller's promise.
         let mut last = unsafe { self.part.sequence(self.cursor) };
         let (offset, mut len, room) = (last.offset, last.len, self.room());
-        if offset == 0 || offset > self.pos + self.window.map_or(0, Window::len) {
+        if offset == 0 || offset > self.pos + self.history.len() {
             return None;
         }
-        // SAFETY: `last` always has a tag. The offset is checked, and the copy is clipped.
+        // SAFETY: `last` always has a tag. The offset is checked, and the copy is clipped. If any
+        // of the match is left after the history's part, its source is in the buffer.
         unsafe {
             while len < room
                 && let Some(more) = self.part.continuation(&last)
@@ -194,12 +209,10 @@ impl Copying<'_> {
             }
             (self.cursor, self.clipped) = (last.end(), len.saturating_sub(room));
             let end = self.pos + len.min(room);
-            if offset > self.pos
-                && let Some(window) = self.window
-            {
+            if offset > self.pos {
                 cold();
                 let to = self.start.add(self.pos);
-                self.pos += window.copy_to(to, offset - self.pos, end - self.pos);
+                self.pos += self.history.copy_to(to, offset - self.pos, end - self.pos);
             }
             copy::exact_match(simd, self.start.add(self.pos), offset, end - self.pos);
             self.pos = end;

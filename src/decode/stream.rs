@@ -5,9 +5,9 @@
 //! call began, a tag that spans two pieces, and a fault.
 
 use super::batch::Place;
+use super::history::Recent;
 use super::items::{Control, parse_tag};
 use super::kernel::{Decode, Piece};
-use super::window::Window;
 use super::{DecompressError, Decompressor, copy};
 use crate::Backend;
 use crate::buffer::{as_uninit, written};
@@ -15,9 +15,10 @@ use crate::simd::Dispatch;
 use core::fmt;
 use core::mem::MaybeUninit;
 
-/// With less input or less room than this, going item by item is faster than starting the kernel.
-const KERNEL_INPUT: usize = 16;
-const KERNEL_ROOM: usize = 48;
+/// Shorter input goes item by item.
+const KERNEL_INPUT: usize = 24;
+/// With less room, the kernel parses so far in vain that going item by item is faster.
+const KERNEL_ROOM: usize = 192;
 
 /// What one call of [`StreamDecoder::decode`] did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -61,7 +62,7 @@ pub struct StreamDecoder {
     /// The bytes of the next tag's match that are written already.
     copied: usize,
     fault: Option<DecompressError>,
-    window: Window,
+    recent: Recent,
 }
 
 // C callers hold one in a struct whose size and alignment are fixed for good.
@@ -101,7 +102,7 @@ impl StreamDecoder {
             held: 0,
             copied: 0,
             fault: None,
-            window: Window::new(),
+            recent: Recent::new(),
         }
     }
 
@@ -174,11 +175,13 @@ impl StreamDecoder {
             return Err(fault);
         }
         let room = output.len().min(self.remaining());
+        // If the rest of the value fits, nothing is parsed in vain.
+        let least_room = if room == self.remaining() { 1 } else { KERNEL_ROOM };
         let mut call = Call { input, read: 0, dst: &mut output[..room], written: 0 };
         loop {
             if self.control == Control::SPENT
                 && call.unread().len() >= KERNEL_INPUT
-                && call.room() >= KERNEL_ROOM
+                && call.room() >= least_room
             {
                 self.run_kernel(backend, &mut call);
             }
@@ -194,7 +197,7 @@ impl StreamDecoder {
         let unread = call.unread();
         let stream = unread.get(..self.likely_input(call)).unwrap_or(unread);
         // SAFETY: a `Call` has that many bytes decoded.
-        let mut piece = unsafe { Piece::new(&self.window, call.written) };
+        let mut piece = unsafe { Piece::new(self.recent.history(), call.written) };
         let decode = Decode { stream, dst: call.dst, partial: true, piece: Some(&mut piece) };
         call.written = backend.run(decode).unwrap_or(call.written);
         let Place { read, control, copied } = piece.stop;
@@ -250,7 +253,7 @@ impl StreamDecoder {
             return None;
         };
         let raw_pos = self.raw_pos + call.written;
-        if offset == 0 || offset > call.written + self.window.len() {
+        if offset == 0 || offset > call.written + self.recent.history().len() {
             let stream_pos = self.tag_pos(call.read);
             self.fault = Some(DecompressError::BadOffset { stream_pos, raw_pos, offset });
             return None;
@@ -258,11 +261,11 @@ impl StreamDecoder {
         let wanted = len.saturating_sub(self.copied).min(self.raw_size - raw_pos);
         let len = wanted.min(call.room());
         // SAFETY: the offset is checked, and the copy is clipped. If any of the match is left after
-        // the window's part, its source starts with the buffer or later.
+        // the history's part, its source starts with the buffer or later.
         unsafe {
             let to = call.dst.as_mut_ptr().add(call.written).cast::<u8>();
             let done = match offset.checked_sub(call.written) {
-                Some(before) => self.window.copy_to(to, before, len),
+                Some(before) => self.recent.history().copy_to(to, before, len),
                 None => 0,
             };
             copy::short_match(to.add(done), offset, len - done);
@@ -291,7 +294,7 @@ impl StreamDecoder {
         self.raw_pos += call.written;
         if self.remaining() > 0 {
             // SAFETY: a `Call` has that many bytes decoded.
-            self.window.push(unsafe { written(call.dst, call.written) });
+            self.recent.push(unsafe { written(call.dst, call.written) });
         } else if self.settings.partial {
             progress.read = call.input.len();
         } else if call.read < call.input.len() {
