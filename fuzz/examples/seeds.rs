@@ -12,6 +12,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let seeds = match target.as_str() {
         "decoder" => streams(),
+        "stream" => split_streams(),
         "round_trip" | "stock" | "backends" => inputs(),
         "stale_bytes" => [behind(0, inputs()), behind(1, streams())].concat(),
         "page" => images(),
@@ -56,6 +57,17 @@ fn streams() -> Vec<Vec<u8>> {
         streams.extend(oracle::compress(&kind.generate(rng, 6000), &Strategy::ALWAYS));
     }
     (0..).zip(streams).map(|(mode, stream)| [vec![mode, 200, 1], stream].concat()).collect()
+}
+
+/// For the target `stream`: streams in short pieces, in long ones, or in a mix of both.
+fn split_streams() -> Vec<Vec<u8>> {
+    let splits = [
+        [1, 9, 20, 0, 0, 45, 33, 70],
+        [190, 208, 190, 230, 190, 255, 190, 208],
+        [255, 100, 2, 255, 60, 150, 170, 3],
+    ];
+    let split = |(stream, sizes): (Vec<u8>, &[u8; 8])| [&sizes[..], &stream].concat();
+    streams().into_iter().zip(splits.iter().cycle()).map(split).collect()
 }
 
 /// For the target `page`.

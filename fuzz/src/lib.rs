@@ -1,6 +1,7 @@
 //! How the fuzzer's bytes become a call. `examples/seeds.rs` writes the same layouts.
 
-use pglzx::{Item, ItemKind, Level, Strategy};
+use pglzx::{Level, Strategy};
+use pglzx_testkit::check::decodable;
 use pglzx_testkit::data::{self, Kind};
 use pglzx_testkit::stream::Builder;
 
@@ -77,9 +78,9 @@ impl Decode {
         let stream = if mode & 1 == 0 { body.to_vec() } else { [&full_window(), body].concat() };
         let raw_len = match mode >> 1 & 3 {
             0 => usize::from(u16::from_le_bytes([low, high])),
-            1 => decoded_len(&stream).saturating_add_signed(isize::from(low as i8)),
-            2 => decoded_len(&stream) + usize::from(high) * 16,
-            _ => decoded_len(&stream),
+            1 => decodable(&stream).saturating_add_signed(isize::from(low as i8)),
+            2 => decodable(&stream) + usize::from(high) * 16,
+            _ => decodable(&stream),
         };
         Some(Self { stream, raw_len })
     }
@@ -91,12 +92,4 @@ fn full_window() -> Vec<u8> {
     built.literals(&std::array::from_fn::<u8, 56, _>(|index| index as u8));
     (0..16).for_each(|step| _ = built.tag(56 - step, 273));
     built.stream
-}
-
-/// The bytes that `stream` decodes to before its first fault.
-fn decoded_len(stream: &[u8]) -> usize {
-    pglzx::items(stream).flatten().last().map_or(0, |Item { raw_pos, kind, .. }| match kind {
-        ItemKind::Literal(_) => raw_pos + 1,
-        ItemKind::Match { len, .. } => raw_pos + len,
-    })
 }
