@@ -15,8 +15,8 @@ pub(super) struct Decode<'a, 'b> {
     pub stream: &'a [u8],
     pub dst: &'a mut [MaybeUninit<u8>],
     pub partial: bool,
-    /// With this, `stream` is a piece that starts at a control byte. The call then gives no verdict,
-    /// and always returns how much of `dst` is decoded.
+    /// With this, `stream` is a piece that starts at a control byte. The call then gives no
+    /// verdict, and always returns how much of `dst` is decoded.
     pub piece: Option<&'a mut Piece<'b>>,
 }
 

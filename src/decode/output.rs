@@ -79,7 +79,7 @@ impl<'a> Output<'a> {
     }
 
     /// Returns the bytes decoded, and zeroes what a copy may have left after them: bytes that it
-    /// moved there from elsewhere in the buffer, which need not be initialised.
+    /// moved there from elsewhere in the buffer or the history, which need not be initialised.
     #[inline(always)]
     pub fn finish(self) -> usize {
         if !self.is_full() {

@@ -40,7 +40,7 @@ pub struct Progress {
 /// for mut piece in [0x04, b'a', b'b', 0x03, 0x02].chunks(2) {
 ///     while !piece.is_empty() {
 ///         let progress = decoder.decode(piece, &mut buffer)?;
-///         raw.extend(&buffer[..progress.written]);
+///         raw.extend_from_slice(&buffer[..progress.written]);
 ///         piece = &piece[progress.read..];
 ///     }
 /// }
@@ -109,8 +109,8 @@ impl StreamDecoder {
     /// Decodes until `input` is used up or `output` is full. Either may have any length.
     ///
     /// Pass the unread input again, with fresh room. The last byte of a tag stays unread until all
-    /// of its match is written, so once a piece is used up, all of its output has been given. A call
-    /// that has both input and room always reads, writes or fails.
+    /// of its match is written, so once a piece is used up, all of its output has been given. A
+    /// call that has both input and room always reads, writes or fails.
     ///
     /// Input after the raw size is [`DecompressError::TrailingBytes`]. A
     /// [partial](Decompressor::partial) decoder counts it as read, and ignores it. Neither needs
