@@ -292,6 +292,7 @@ impl Scratch {
     /// Parses the front of `stream`, which starts at a control byte, and moves it on.
     #[inline(always)]
     pub fn parse<S: Simd>(&mut self, simd: S, stream: &mut &[u8]) -> Batch<'_> {
+        align_function();
         for at in (CACHE_LINE..READ_AHEAD).step_by(CACHE_LINE) {
             prefetch(stream.as_ptr().wrapping_add(at));
         }
@@ -430,6 +431,17 @@ impl Scratch {
         let groups = read - bytes;
         filled.long_tags += bytes - GROUP_ITEMS * groups - (filled.tags - before.tags);
         read
+    }
+}
+
+/// Starts the function that this is inlined into on a cache line. The parser's speed otherwise
+/// varies by 5% with where the linker puts it.
+#[inline(always)]
+fn align_function() {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    // SAFETY: the directive aligns the function's own section, and adds at most a one-byte no-op.
+    unsafe {
+        core::arch::asm!(".p2align 6, , 1", options(nomem, nostack, preserves_flags));
     }
 }
 
