@@ -32,14 +32,14 @@ const STAGE_SIZE: usize = DRAIN_AT + 3 * BLOCK;
 /// The bytes of eight long tags.
 const MAX_GROUP: usize = 3 * GROUP_ITEMS;
 
-/// For each length, its tag without the offset.
+/// For each length, its tag without the offset. The top byte is its kind, for [`Stage::kinds`].
 static LENGTH_FIELDS: [u32; MAX_MATCH + 1] = {
     let mut fields = [0; MAX_MATCH + 1];
     let mut len = MIN_MATCH;
     while len <= MAX_MATCH {
         fields[len] = match len.checked_sub(LONG_MATCH) {
-            None => len - MIN_MATCH,
-            Some(extra) => extra << 16 | 15,
+            None => 1 << 24 | (len - MIN_MATCH),
+            Some(extra) => 2 << 24 | extra << 16 | 15,
         } as u32;
         len += 1;
     }
@@ -51,7 +51,8 @@ static LENGTH_FIELDS: [u32; MAX_MATCH + 1] = {
 pub(super) struct Stage {
     /// Items, end to end.
     bytes: [MaybeUninit<u8>; STAGE_SIZE],
-    /// Each item's size less one: 0 for a literal, 1 or 2 for a tag.
+    /// Each item's size less one: 0 for a literal, 1 or 2 for a tag. All are 0 until a tag is
+    /// staged, so a literal needs no store here.
     kinds: [MaybeUninit<u8>; STAGE_SIZE],
     out: *mut u8,
     capacity: usize,
@@ -105,7 +106,9 @@ impl Stage {
         // SAFETY: both sources start at the first item that is left, and end inside the stage.
         unsafe {
             ptr::copy(staged.add(taken), staged, MAX_GROUP);
-            ptr::copy(kinds.add(groups * GROUP_ITEMS), kinds, GROUP_ITEMS);
+            let left = kinds.add(groups * GROUP_ITEMS).cast::<[u8; GROUP_ITEMS]>().read();
+            kinds.write_bytes(0, items);
+            kinds.cast::<[u8; GROUP_ITEMS]>().write(left);
         }
         self.written = written;
         Ok((bytes - taken, items % GROUP_ITEMS))
@@ -147,6 +150,7 @@ impl<'a> Emitter<'a> {
             (&raw mut (*raw).capacity).write(out.len().min(limit));
             (&raw mut (*raw).limit).write(limit);
             (&raw mut (*raw).written).write(0);
+            (&raw mut (*raw).kinds).write_bytes(0, 1);
             stage.assume_init_mut()
         };
         Self { stage, bytes: 0, items: 0 }
@@ -209,25 +213,27 @@ impl<'a> Emitter<'a> {
         let mut left = matches.iter();
         let stage = self.stage.bytes.as_mut_ptr().cast::<u8>();
         let first_kind = self.stage.kinds.as_mut_ptr().cast::<u8>();
-        let (mut bytes, mut kind) = (self.bytes, first_kind.wrapping_add(self.items));
-        while let Some(found) = left.as_slice().first() {
+        let (mut to, mut kind) =
+            (stage.wrapping_add(self.bytes), first_kind.wrapping_add(self.items));
+        let full = stage.wrapping_add(DRAIN_AT);
+        while let Some(found) = left.as_slice().first()
+            && to < full
+        {
             let literals = found.at() - from;
-            // One test for both a long run of literals and a full stage.
-            if literals | bytes & DRAIN_AT > BLOCK {
+            if literals > BLOCK {
                 cold();
                 break;
             }
             // SAFETY: a block is readable before the tail, and the stage is below `DRAIN_AT`.
             unsafe {
-                ptr::copy_nonoverlapping(window.as_ptr().add(from), stage.add(bytes), BLOCK);
-                kind.write_bytes(0, BLOCK);
-                (bytes, kind) = (bytes + literals, kind.add(literals));
-                bytes += write_tag(stage.add(bytes), kind, found.to_match());
+                ptr::copy_nonoverlapping(window.as_ptr().add(from), to, BLOCK);
+                (to, kind) = (to.add(literals), kind.add(literals));
+                to = to.add(write_tag(to, kind, found.to_match()));
             }
             (kind, from) = (kind.wrapping_add(1), found.end());
             left.next();
         }
-        (self.bytes, self.items) = (bytes, kind.addr() - first_kind.addr());
+        (self.bytes, self.items) = (to.addr() - stage.addr(), kind.addr() - first_kind.addr());
         (from, matches.len() - left.len())
     }
 
@@ -280,7 +286,6 @@ impl<'a> Emitter<'a> {
         // its kinds at the front, and the write to `out` is checked.
         unsafe {
             self.literals(src, from.min(src.len()), src.len())?;
-            self.stage.kinds.as_mut_ptr().add(self.items).write_bytes(0, GROUP_ITEMS);
             let (bytes, items) = self.stage.drain(self.bytes, self.items)?;
             let Stage { out, capacity, written, .. } = *self.stage;
             if items == 0 {
@@ -333,7 +338,6 @@ impl<'a> Emitter<'a> {
                 self.stage.bytes.as_mut_ptr().add(self.bytes).cast(),
                 copied,
             );
-            self.stage.kinds.as_mut_ptr().add(self.items).write_bytes(0, BLOCK);
         }
         self.bytes += kept;
         self.items += kept;
@@ -378,8 +382,8 @@ unsafe fn write_tag(to: *mut u8, kind: *mut u8, Match { offset, len }: Match) ->
     debug_assert!((1..=MAX_OFFSET).contains(&offset) && (MIN_MATCH..=MAX_MATCH).contains(&len));
     // SAFETY: the caller's promise.
     unsafe {
-        let (fields, extra) =
-            (*LENGTH_FIELDS.get_unchecked(len), 1 + usize::from(len >= LONG_MATCH));
+        let fields = *LENGTH_FIELDS.get_unchecked(len);
+        let extra = (fields >> 24) as usize;
         // Multiplying makes two copies of the offset, 12 bits apart. After the shift, the first
         // has its high nibble where the tag wants it, and the second its low byte.
         to.cast::<[u8; 4]>().write((fields | (offset as u32 * 0x1001) >> 4 & 0xfff0).to_le_bytes());

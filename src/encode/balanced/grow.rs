@@ -11,15 +11,23 @@ pub(super) fn grow<'m>(mut from: usize, matches: &[Found], grown: &'m mut List) 
     let Some(first) = matches.first().filter(|_| matches.len() <= grown.len()) else { return &[] };
     // The last match so far, and its index. The first match swallows this stand-in for it.
     let (mut at, mut end, mut last) = (first.at(), first.end(), 0);
-    for found in matches {
-        // The stream's first match must not move later, or it could miss `first_success_by`. So a
-        // match that has nothing but literals since slot 0 goes only if none of it is left.
-        let keep = found.earliest() > at + usize::from(from != 0);
-        (from, last) = (select_unpredictable(keep, end, from), last + usize::from(keep));
-        (at, end) = (found.earliest().max(from), found.end());
+    let mut step = |from: usize, found: &Found, swallowed: usize| {
+        let keep = at + swallowed < found.earliest();
+        let from = select_unpredictable(keep, end, from);
+        (at, end, last) = (found.earliest().max(from), found.end(), last + usize::from(keep));
         // SAFETY: there are no more matches than there were.
         unsafe { grown.get_unchecked_mut(last) }.write(*found).set_at(at);
+        from
+    };
+    // The stream's first match must not move later, or it could miss `first_success_by`. So a match
+    // that has nothing but literals since slot 0 goes only if none of it is left.
+    let mut matches = matches.iter();
+    while from == 0
+        && let Some(found) = matches.next()
+    {
+        from = step(from, found, 0);
     }
+    matches.fold(from, |from, found| step(from, found, 1));
     // SAFETY: the list is written up to and including `last`.
     unsafe { core::slice::from_raw_parts(grown.as_ptr().cast(), last + 1) }
 }
