@@ -12,9 +12,12 @@ use crate::hint::prefetch;
 use crate::simd::{BLOCK, Quad, STAMP_READ, Simd, outlined};
 use core::mem::MaybeUninit;
 
-/// Linking has three steps, and takes this many blocks through each before the next. A step reads
-/// what the last one wrote in another width, which would stall if those stores were still recent.
-const BLOCKS_A_STEP: usize = 8;
+/// Linking has three steps. They run side by side, since the second waits for memory and the others
+/// for the vector units. Each stays this many blocks behind the one before: it reads what that one
+/// wrote in another width, which would stall if those stores were still recent.
+const LAG: usize = 2;
+/// Room for the blocks that are between the first step and the last.
+const RING: usize = (2 * LAG + 1).next_power_of_two();
 /// The input is asked for this far ahead, while the table keeps the CPU busy.
 const READ_AHEAD: usize = 512;
 /// The largest table has a bucket for each position of the window.
@@ -29,8 +32,8 @@ pub(super) struct Memory<const KEPT: usize> {
     table: [MaybeUninit<u32>; 1 << MAX_TABLE_BITS],
     links: [MaybeUninit<u16>; KEPT],
     /// The stamps that are being linked, and those that they displaced from the table.
-    new: [MaybeUninit<[u32; BLOCK]>; BLOCKS_A_STEP],
-    old: [[MaybeUninit<Quad>; BLOCK / 4]; BLOCKS_A_STEP],
+    new: [MaybeUninit<[u32; BLOCK]>; RING],
+    old: [[MaybeUninit<Quad>; BLOCK / 4]; RING],
     /// A bit for each slot of the stretch, set if it has a link.
     linked: [MaybeUninit<[u8; 4]>; Stretch::FLAGS / 4],
 }
@@ -124,25 +127,24 @@ impl<'a, const KEY: usize, const KEPT: usize> Links<'a, KEY, KEPT> {
         let Self { src, shift, base, start, end, .. } = *self;
         let first_kept = self.first_kept();
         let memory = &mut *self.memory;
-        let (blocks, mut first) = ((end - start).div_ceil(BLOCK), 0);
-        while first < blocks {
-            let (count, at) = ((blocks - first).min(BLOCKS_A_STEP), start + first * BLOCK);
-            // SAFETY: the blocks are in the stretch, there is room for them, and the steps are in
-            // order.
+        let blocks = (end - start).div_ceil(BLOCK);
+        for turn in 0..blocks + 2 * LAG {
+            let block = |step: usize| Some(turn.wrapping_sub(step * LAG)).filter(|&i| i < blocks);
+            // SAFETY: the blocks are in the stretch, and there is room for them. Each takes the
+            // steps in order, and has its place in the ring until the last.
             unsafe {
-                for i in 0..count {
-                    memory.stamp_block(simd, i, src, at + i * BLOCK, Self::MULTIPLIER);
+                if let Some(i) = block(0) {
+                    prefetch(src.as_ptr().wrapping_add(start + i * BLOCK + READ_AHEAD));
+                    memory.stamp_block(simd, i % RING, src, start + i * BLOCK, Self::MULTIPLIER);
                 }
-                for i in 0..count {
-                    prefetch(src.as_ptr().wrapping_add(at + i * BLOCK + READ_AHEAD));
-                    memory.exchange_block(simd, i, shift);
+                if let Some(i) = block(1) {
+                    memory.exchange_block(simd, i % RING, shift);
                 }
-                for i in 0..count {
-                    let slot = at - base + i * BLOCK;
-                    memory.record_block(simd, i, slot, slot - first_kept, first + i);
+                if let Some(i) = block(2) {
+                    let slot = start - base + i * BLOCK;
+                    memory.record_block(simd, i % RING, slot, slot - first_kept, i);
                 }
             }
-            first += count;
         }
         // SAFETY: the flags have this much room after the longest stretch's.
         unsafe {
@@ -216,7 +218,7 @@ impl<const KEPT: usize> Memory<KEPT> {
     ///
     /// # Safety
     ///
-    /// `i < BLOCKS_A_STEP` and `at < src.len()`.
+    /// `i < RING` and `at < src.len()`.
     #[inline(always)]
     unsafe fn stamp_block<S: Simd>(
         &mut self,
