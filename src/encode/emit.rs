@@ -32,7 +32,7 @@ const STAGE_SIZE: usize = DRAIN_AT + 3 * BLOCK;
 /// The bytes of eight long tags.
 const MAX_GROUP: usize = 3 * GROUP_ITEMS;
 
-/// For each length, its tag without the offset. The top byte is its kind, for [`Stage::kinds`].
+/// For each length, its tag without the offset. The top byte is its kind, for the [`Stage`].
 static LENGTH_FIELDS: [u32; MAX_MATCH + 1] = {
     let mut fields = [0; MAX_MATCH + 1];
     let mut len = MIN_MATCH;
@@ -51,8 +51,8 @@ static LENGTH_FIELDS: [u32; MAX_MATCH + 1] = {
 pub(super) struct Stage {
     /// Items, end to end.
     bytes: [MaybeUninit<u8>; STAGE_SIZE],
-    /// Each item's size less one: 0 for a literal, 1 or 2 for a tag. All are 0 until a tag is
-    /// staged, so a literal needs no store here.
+    /// Each item's size less one: 0 for a literal, 1 or 2 for a tag. Those after the last item are
+    /// all 0, so a literal needs no store here.
     kinds: [MaybeUninit<u8>; STAGE_SIZE],
     out: *mut u8,
     capacity: usize,
@@ -103,7 +103,8 @@ impl Stage {
                 taken += size;
             }
         }
-        // SAFETY: both sources start at the first item that is left, and end inside the stage.
+        // SAFETY: both sources start at the first item that is left, and end inside the stage. No
+        // kind after the first `items` was other than 0.
         unsafe {
             ptr::copy(staged.add(taken), staged, MAX_GROUP);
             let left = kinds.add(groups * GROUP_ITEMS).cast::<[u8; GROUP_ITEMS]>().read();
