@@ -264,3 +264,46 @@ fn a_page_call_fits_a_small_stack_on_every_backend() {
     let thread = std::thread::Builder::new().stack_size(PROMISED + THREAD_OVERHEAD);
     thread.spawn(calls).unwrap().join().unwrap();
 }
+
+#[test]
+fn any_engines_image_is_the_page_less_its_hole_as_postgresql_would_compress_it() {
+    let rng = &mut SmallRng::seed_from_u64(12);
+    let mut workspace = Box::new_uninit_slice(page::small_stack_workspace_size(&STOCK, 65536));
+    let mut streams = 0;
+    for size in [512, 1000, 4096, 8192, 65536].repeat(12) {
+        let bytes = random_page(rng, size);
+        let offset = [0, rng.random_range(0..size)][rng.random_range(0..2)];
+        let most = (size - offset).min(65535);
+        let len = [0, most, rng.random_range(0..=most)][rng.random_range(0..3)];
+        let hole = Hole { offset: offset as u16, len: len as u16 };
+        let cut = [&bytes[..offset], &bytes[offset + len..]].concat();
+        let stream = oracle::compress(&cut, &Strategy::DEFAULT);
+        streams += usize::from(stream.is_some());
+
+        let expected = stream.unwrap_or(cut);
+        let mut image = vec![0; expected.len()];
+        let encoded = page::encode(&STOCK, &bytes, hole, &mut image, &mut workspace);
+        assert!(encoded == Ok(expected.len()) && image == expected, "{size}, {hole:?}");
+
+        let mut restored = vec![1; size];
+        page::decode(&image, hole, &mut restored).unwrap();
+        assert!(restored == [&bytes[..offset], &vec![0; len], &bytes[offset + len..]].concat());
+    }
+    assert!((20..55).contains(&streams), "{streams} of 60 images are streams");
+}
+
+#[test]
+fn any_engines_page_has_limits_too() {
+    let (bytes, mut dst) = (vec![0; 65537], vec![0; 65537]);
+    let mut encode = |size, hole| page::encode(&STOCK, &bytes[..size], hole, &mut dst, &mut []);
+    assert_eq!(encode(65537, Hole::NONE), Err(PageError::PageTooLarge { size: 65537 }));
+    let outside = Hole { offset: 500, len: 13 };
+    assert_eq!(encode(512, outside), Err(PageError::BadHole(outside)));
+    let needed = page::small_stack_workspace_size(&STOCK, 8193);
+    let no_workspace = PageError::Memory(CompressError::WorkspaceTooSmall { needed });
+    assert_eq!(encode(8193, Hole::NONE), Err(no_workspace));
+
+    let too_long = PageError::BadImageSize { len: 513, expected: 512 };
+    assert_eq!(page::decode(&bytes[..513], Hole::NONE, &mut dst[..512]), Err(too_long));
+    assert_eq!(page::decode(&[], outside, &mut dst[..512]), Err(PageError::BadHole(outside)));
+}

@@ -26,10 +26,36 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let restored = page::restore_many(image, &holes, &mut pages).ok().map(|()| &pages[..]);
     assert!(restored == model(image, &holes, page_size).as_deref(), "{holes:?}");
 
+    let level = Level::ALL[usize::from(level) % Level::ALL.len()];
     if let Some(pages) = restored {
-        pack_again(pages, page_size, Level::ALL[usize::from(level) % Level::ALL.len()], side);
+        pack_again(pages, page_size, level, side);
     }
+    any_engine(image.bytes, holes[0], page_size, level, side);
 });
+
+/// Takes `bytes` as the image of any engine's page, and then as such a page.
+fn any_engine(bytes: &[u8], hole: Hole, page_size: usize, level: Level, side: Side) {
+    let (start, len) = (usize::from(hole.offset), usize::from(hole.len));
+    let mut page = Guarded::filled(page_size, 0xa5, side);
+    let restored = page::decode(bytes, hole, &mut page).ok().map(|()| &page[..]);
+    let joined = page_size.checked_sub(start + len).and_then(|after| match start + after {
+        kept if bytes.len() < kept => oracle::decompress(bytes, kept, true),
+        kept => (bytes.len() == kept).then(|| bytes.to_vec()),
+    });
+    let expected = joined.map(|kept| [&kept[..start], &vec![0; len], &kept[start..]].concat());
+    assert!(restored == expected.as_deref(), "{hole:?}");
+
+    let compressor = Compressor::new(level);
+    let mut workspace =
+        Box::new_uninit_slice(page::small_stack_workspace_size(&compressor, bytes.len()));
+    let [mut image, mut page] = [(); 2].map(|()| Guarded::filled(bytes.len(), 0xa5, side));
+    let encoded = page::encode(&compressor, bytes, hole, &mut image, &mut workspace);
+    assert_eq!(encoded.is_ok(), start + len <= bytes.len(), "{hole:?}");
+    if let Ok(image_len) = encoded {
+        page::decode(&image[..image_len], hole, &mut page).unwrap();
+        assert!(*page == [&bytes[..start], &vec![0; len], &bytes[start + len..]].concat());
+    }
+}
 
 fn model(image: Image<'_>, holes: &[Hole], page_size: usize) -> Option<Vec<u8>> {
     let holes = holes.iter().map(|hole| (usize::from(hole.offset), usize::from(hole.len)));

@@ -1,4 +1,4 @@
-//! Each level keeps to the strategy, and PostgreSQL decodes what it writes.
+//! Each level keeps to the strategy, and PostgreSQL decodes what it writes into any buffer.
 
 #![no_main]
 
@@ -7,6 +7,7 @@ use pglzx_testkit::check;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Some(Encode { level, strategy, src }) = Encode::parse(bytes) {
-        _ = check::round_trip(&src, level, &strategy);
+        let result = check::round_trip(&src, level, &strategy);
+        check::tight_buffers(&src, level, &strategy, &result);
     }
 });

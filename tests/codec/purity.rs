@@ -2,7 +2,7 @@
 
 use pglzx::{Compressor, Level, Strategy};
 use pglzx_testkit::check;
-use pglzx_testkit::data::{self, Kind};
+use pglzx_testkit::data::{self, Kind, shapes::SHAPES};
 use rand::{Rng, seq::SliceRandom};
 use std::thread;
 
@@ -88,4 +88,18 @@ fn not_on_alignment_spare_room_or_the_bytes_around_the_input() {
         }
     }
     assert!(compressed >= 48, "only {compressed} cases were not refused");
+}
+
+#[test]
+fn not_on_the_size_of_the_output_buffer_or_where_the_tables_lie() {
+    let rng = &mut data::rng(5);
+    // These shapes take in each hand-over between levels, and refusals.
+    for (shape, strategy) in SHAPES.iter().zip([Strategy::DEFAULT, Strategy::ALWAYS].iter().cycle())
+    {
+        let len = data::length(rng, 9000);
+        let src = shape.generate(rng, len);
+        for &level in Level::ALL {
+            check::tight_buffers(&src, level, strategy, &check::compress(&src, level, strategy));
+        }
+    }
 }

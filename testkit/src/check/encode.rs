@@ -64,6 +64,26 @@ pub fn compressor_leaves_no_stale_bytes(src: &[u8], level: Level, strategy: &Str
     same(ones.as_deref(), zeros.as_deref(), context);
 }
 
+/// With the tables in a workspace and an output buffer of any size, the result is still `expected`,
+/// or else the size that it needs.
+pub fn tight_buffers(src: &[u8], level: Level, strategy: &Strategy, expected: &Outcome) {
+    let compressor = Compressor::new(level).strategy(*strategy).fit_output(true);
+    let needed = expected.as_ref().map_or(0, Vec::len);
+    let sizes = [needed, needed.saturating_sub(1), needed * (src.len() % 16) / 16];
+    for (size, side) in sizes.into_iter().zip(Side::BOTH.into_iter().cycle()) {
+        let mut dst = Guarded::filled(size, 0xa5, side);
+        let workspace_size = compressor.small_stack_workspace_size(src.len());
+        let mut workspace = Guarded::filled(workspace_size, size as u8, side);
+        // SAFETY: neither buffer is read again.
+        let (dst, workspace) = unsafe { (dst.as_uninit(), workspace.as_uninit()) };
+        let found = compressor.compress_with_workspace(src, dst, workspace).map(|stream| &*stream);
+        let too_small = CompressError::OutputTooSmall { needed };
+        let expected = if size < needed { Err(&too_small) } else { expected.as_deref() };
+        let context = format_args!("{level} into {size}, {} bytes, {strategy:?}", src.len());
+        same(found.as_deref(), expected, context);
+    }
+}
+
 /// [`backends`], [`round_trip`] and, at that level, [`stock`].
 pub fn compressor(src: &[u8], level: Level, strategy: &Strategy) -> Outcome {
     let result = backends(src, level, strategy);

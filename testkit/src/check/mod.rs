@@ -9,7 +9,7 @@ mod stream;
 pub use decode::{decoder, decoder_leaves_no_stale_bytes};
 pub use encode::{
     backends, compress, compressor, compressor_leaves_no_stale_bytes, every_level, refusal_limit,
-    round_trip, slice, stock,
+    round_trip, slice, stock, tight_buffers,
 };
 pub use stream::{decodable, streaming};
 
