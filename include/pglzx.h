@@ -6,7 +6,7 @@
  * PostgreSQL decodes every stream that this library writes, and this library decodes every stream
  * that PostgreSQL writes. A stream holds neither its raw size nor a checksum.
  *
- * There are two sets of calls, and each reads what the other writes:
+ * There are two sets of calls. They write the same formats, but the second has tighter limits:
  *
  * - Those that return ptrdiff_t are for any engine. They give the bytes written, or a negative
  *   pglzx_error that names the cause. They take pglzx_options, and NULL for an empty buffer.
@@ -17,7 +17,8 @@
  *
  * - It touches nothing outside the buffers that it is given, and they need no slack. Byte buffers
  *   and workspaces need no alignment; a pointer to a struct needs that struct's, as usual in C.
- * - It fails if a byte buffer or workspace that it writes overlaps another. No struct may lie in one.
+ * - It fails if a byte buffer or workspace that it writes overlaps another. Nothing else that it
+ *   writes may overlap an argument, and no struct may lie in a buffer that it writes.
  * - Output buffers may be uninitialised. Their bytes after the result, and all of them after a
  *   failure, may have been overwritten.
  * - It allocates nothing, never aborts, and uses at most 64 KiB of stack: 12 KiB if it decodes a
@@ -97,6 +98,9 @@
 /**
  * A flag: pglzx_diff adds the CRC-32C of the base and of the target, and pglzx_patch refuses a
  * delta that has none. Checksums that are there are always verified.
+ *
+ * CRC-32C cannot see a change to a page or a sector that ends in its own CRC-32C. If yours do, make
+ * the delta before you fill those fields in.
  */
 #define PGLZX_CHECKED 1
 
@@ -198,8 +202,8 @@ typedef struct pglzx_strategy {
 } pglzx_strategy;
 
 /**
- * The settings of a call. Start from PGLZX_OPTIONS_INIT, which NULL also stands for. A call
- * ignores the fields and flags that do not concern it, so one set can serve a thread's every call.
+ * The settings of a call. Start from PGLZX_OPTIONS_INIT, which NULL also stands for. Every call
+ * checks all the fields and uses those that concern it, so one set can serve a whole thread.
  */
 typedef struct pglzx_options {
     /**
@@ -222,11 +226,12 @@ typedef struct pglzx_options {
     /**
      * NULL, or working memory of pglzx_workspace_bound() bytes, with which a call takes at most
      * 12 KiB of stack. It needs no alignment and no clearing, and serves one call at a time.
-     * PGLZX_LEVEL_MAX and the image of a page of over 8 KiB need one.
+     * PGLZX_LEVEL_MAX, the image of a page of over 8 KiB, and redo in place in over 32 KiB need
+     * one. One that is too short is an error, even where none would do.
      */
     void *workspace;
     /**
-     * The bytes at `workspace`.
+     * The bytes at `workspace`: 0 if that is NULL.
      */
     size_t workspace_size;
 } pglzx_options;
@@ -413,9 +418,12 @@ ptrdiff_t pglzx_diff(const void *base,
  * and the time follows the bytes that change or move, apart from a checked delta's checksums. In
  * place, a `dst_cap` of over 32 KiB needs a workspace.
  *
- * A checked delta tells PGLZX_ERROR_ALREADY_APPLIED, PGLZX_ERROR_WRONG_BASE and damage apart. A
- * plain one knows only the base's length: a wrong base of that length, a changed byte, or applying
- * it twice can give a wrong target and no error.
+ * With a checked delta, a base that already is the target gives PGLZX_ERROR_ALREADY_APPLIED, and
+ * nothing is written. Any other base gives PGLZX_ERROR_WRONG_BASE, even a later version of the page.
+ * Damage to the delta's header can give that too, or PGLZX_ERROR_DST_TOO_SMALL.
+ *
+ * A plain delta knows only the base's length: a wrong base of that length, a changed byte, or
+ * applying it twice can give a wrong target and no error.
  */
 ptrdiff_t pglzx_patch(const void *base,
                       size_t base_len,
@@ -424,6 +432,11 @@ ptrdiff_t pglzx_patch(const void *base,
                       void *dst,
                       size_t dst_cap,
                       const struct pglzx_options *options);
+
+/**
+ * The length of a delta's target. Only the header is read, so pglzx_patch may still fail.
+ */
+ptrdiff_t pglzx_patch_size(const void *delta, size_t delta_len);
 
 /**
  * A few words for any call's result, such as "cut short". The string is static, and never NULL.
@@ -454,7 +467,8 @@ ptrdiff_t pglzx_image_encode(const void *page,
 
 /**
  * Restores a page from its image, with the hole zeroed, and returns `page_size`. Any image and
- * hole are safe to pass. It also reads the images of pglzx_page_compress, and of PostgreSQL's WAL.
+ * hole are safe to pass. It also reads the images of pglzx_page_compress, and those of
+ * PostgreSQL's WAL that are pglz or uncompressed.
  */
 ptrdiff_t pglzx_image_decode(const void *image,
                              size_t image_len,
@@ -596,7 +610,8 @@ ptrdiff_t pglzx_encode(const void *src,
  * Decodes a pglz stream into `dst`, which holds `raw_size` bytes, and returns the bytes decoded.
  * The stream must end just as `dst` is full, unless PGLZX_PARTIAL is set.
  *
- * It accepts the streams that PostgreSQL's pglz_decompress does, and any input is safe to pass.
+ * It accepts the streams that PostgreSQL's pglz_decompress does, and any input is safe to pass. Like
+ * that, it lets the last match run past `raw_size`, so success does not prove the size right.
  */
 ptrdiff_t pglzx_decode(const void *src,
                        size_t src_len,

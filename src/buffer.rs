@@ -6,7 +6,7 @@ use core::mem::MaybeUninit;
 ///
 /// # Safety
 ///
-/// Only initialised bytes may be written through the result.
+/// Every byte is initialised again by the time the result is no longer used.
 #[inline]
 pub(crate) unsafe fn as_uninit(bytes: &mut [u8]) -> &mut [MaybeUninit<u8>] {
     // SAFETY: the two types have one layout, and the caller keeps the bytes initialised.

@@ -133,7 +133,7 @@ pub enum CompressError {
         /// The size that is enough for this input and strategy.
         needed: usize,
     },
-    /// Level `max` was given too small a workspace, or none in a build without `alloc`.
+    /// Level `max`, or a page call, was given too small a workspace, or none where it needs one.
     WorkspaceTooSmall {
         /// The size that is enough for this input.
         needed: usize,

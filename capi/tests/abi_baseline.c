@@ -140,6 +140,7 @@ static void release_0_2(const char *version)
 
     SYMBOL(pglzx_diff, ptrdiff_t(from, size_t, from, size_t, to, size_t, options));
     SYMBOL(pglzx_patch, ptrdiff_t(from, size_t, from, size_t, to, size_t, options));
+    SYMBOL(pglzx_patch_size, ptrdiff_t(from, size_t));
 
     SYMBOL(pglzx_stream_init, ptrdiff_t(pglzx_stream *, size_t, options));
     SYMBOL(pglzx_stream_decode, ptrdiff_t(pglzx_stream *, from, size_t, size_t *, to, size_t));

@@ -65,6 +65,8 @@ static void a_short_workspace_shows_whatever_the_input(void)
     o.level = 0;
     GIVES(pglzx_diff(raw, 512, raw, 512, out, 512, &o), WORKSPACE_TOO_SMALL);
     GIVES(pglzx_patch(back, 512, raw, 1, back, 512, &o), WORKSPACE_TOO_SMALL);
+    o.workspace_size = 0;
+    GIVES(pglzx_encode(raw, BLOCK, out, BLOCK, &o), WORKSPACE_TOO_SMALL);
 }
 
 static void null_is_an_empty_buffer_and_nothing_else(void)
@@ -170,6 +172,8 @@ static void recovery_can_tell_what_to_skip_from_where_to_stop(void)
         patch_gives(raw, len, BLOCK, PGLZX_ERROR_CORRUPT);
         out[0] = 0x20;
         patch_gives(raw, len, BLOCK, PGLZX_ERROR_UNKNOWN_FORMAT);
+        GIVES(pglzx_patch_size(out, len), UNKNOWN_FORMAT);
+        GIVES(pglzx_patch_size(NULL, 0), TRUNCATED);
     }
 }
 
@@ -193,6 +197,8 @@ static void try_overlap(int shift)
     CHECK_EQUAL(pglzx_pages_compress(&page, 1, BLOCK, out, &hole, &compressed, NULL, 0, dst,
                                      BLOCK) == -1,
                 overlaps);
+    CHECK_EQUAL(pglzx_page_compress(src, BLOCK, false, out, &hole, (bool *)dst, NULL, 0) == -1,
+                overlaps && shift >= 0);
     CHECK_EQUAL(pglzx_page_restore(src, BLOCK, &none, false, dst, BLOCK) == -1, overlaps);
     CHECK_EQUAL(pglzx_delta_encode(src, BLOCK, raw, BLOCK, dst, BLOCK) == -1, overlaps);
     CHECK_EQUAL(pglzx_delta_encode_checked(raw, BLOCK, src, BLOCK, dst, BLOCK) == -1, overlaps);

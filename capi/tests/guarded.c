@@ -140,6 +140,7 @@ static void delta(size_t size)
                 PGLZX_ERROR_DST_TOO_SMALL);
     expect(pglzx_diff(base.data, size, target.data, target_len, dst.data, len, &options), dst, packed,
            len);
+    CHECK_EQUAL(pglzx_patch_size(patch.data, len), target_len);
     dst = buffer_new(target_len, where);
     expect(pglzx_patch(base.data, size, patch.data, len, dst.data, target_len, &options), dst, edited,
            target_len);
@@ -180,7 +181,7 @@ static void try_size(size_t size)
 
     buffer workspace = buffer_new(options.workspace_size, where);
 
-    options.workspace = workspace.data;
+    options.workspace = options.workspace_size ? workspace.data : NULL;
     options.flags = below(2) ? PGLZX_CHECKED : 0;
     options.strategy = below(2) ? &pglzx_strategy_always : NULL;
     value(size);

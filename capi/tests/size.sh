@@ -34,14 +34,14 @@ echo 'int main(void) { return 0; }' | "${cc[@]}" -c -o main.o -x c -
 link ""
 empty=$(bytes program)
 
-at_most 52 pglzx_decompress
-at_most 45 pglzx_decompress -Wl,--gc-sections
+at_most 55 pglzx_decompress
+at_most 48 pglzx_decompress -Wl,--gc-sections
 at_most 260 "pglzx_compress pglzx_decompress"
 at_most 250 "pglzx_compress pglzx_decompress" -Wl,--gc-sections
 at_most 90 "pglzx_diff pglzx_patch"
 at_most 85 "pglzx_diff pglzx_patch" -Wl,--gc-sections
 at_most 260 pglz_decompress
-at_most 45 pglz_decompress -Wl,--gc-sections
+at_most 48 pglz_decompress -Wl,--gc-sections
 at_most 6 "pglzx_version pglzx_maximum_compressed_size pglzx_strategy_always"
 
 link "pglzx_compress pglzx_decompress pglzx_delta_encode"

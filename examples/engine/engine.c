@@ -100,7 +100,8 @@ static void log_page(FILE *log, uint32_t number, bool may_be_delta)
 
 /*
  * A crash can tear any page that was written since the checkpoint, and a delta cannot mend that.
- * So a page's first record after the checkpoint is an image.
+ * So a page's first record after the checkpoint is an image. A file that shrinks would need a
+ * record of its own, which this log lacks.
  */
 static void log_commits(FILE *log, char **paths)
 {

@@ -110,10 +110,12 @@ unsafe fn copy_match<S: Simd, const MATCH: usize, const HISTORY: bool>(
         if offset == 0 || pos + len > limit || unsafe { goes_on(part, sequence) } {
             return false;
         }
-        // SAFETY: the offset and the room have just been checked.
+        // SAFETY: the offset and the room have just been checked. A source is in the history only
+        // if `offset >= len`, so this one is in the buffer.
         unsafe { copy::periods(simd, to, offset, len) };
     } else {
-        // SAFETY: the caller's promise, and a source in the buffer starts before `to`.
+        // SAFETY: the caller's promise. A source in the buffer starts before `to`, and one in the
+        // history has `OVERSHOOT` readable bytes after it.
         unsafe { copy::fixed::<MATCH>(from, to) };
         if len > MATCH {
             cold();
@@ -121,7 +123,7 @@ unsafe fn copy_match<S: Simd, const MATCH: usize, const HISTORY: bool>(
             if pos + len > limit || unsafe { goes_on(part, sequence) } {
                 return false;
             }
-            // SAFETY: the room has just been checked.
+            // SAFETY: the room has just been checked, and the source is as above.
             unsafe { copy::rest::<MATCH>(from, to, len) };
         }
     }

@@ -99,7 +99,8 @@ unsafe fn short_sequences<S: Simd, const HISTORY: bool>(simd: S, copying: &mut C
         window = if offset.wrapping_sub(1) < WINDOW {
             simd.pick([window, literals], run, TABLES.after_match[offset - 1][len - 1].into())
         } else if let Some(from) = far_source::<HISTORY>(copying, offset) {
-            // SAFETY: the offset is over a window and checked, so these bytes are decoded.
+            // SAFETY: the offset is over a window and checked, so these bytes are decoded. With
+            // `HISTORY`, the whole window lies either in that or in the buffer.
             let earlier = unsafe { load(from) };
             let is_literal = u8x16::from(TABLES.first[run]);
             simd.pick([window, is_literal & literals | !is_literal & earlier], run + len, IN_ORDER)

@@ -97,7 +97,8 @@ impl Copying<'_> {
     }
 
     /// The `len` bytes that lie `offset` before the position, unless they start in the history
-    /// and run on into the buffer, or start before both.
+    /// and run on into the buffer, start just where the buffer does, or start before both. An offset
+    /// of 0 is left for the caller to reject.
     #[inline(always)]
     pub fn source(&self, offset: usize, len: usize) -> Option<*const u8> {
         let Self { start, pos, history, .. } = *self;

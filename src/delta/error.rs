@@ -1,14 +1,14 @@
 //! Why a delta was not made, or not applied.
 
-use super::{MAX_LARGE_LEN, MAX_LEN};
+use super::MAX_LEN;
 use core::fmt;
 
 /// Why the encoder returned no delta.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum EncodeError {
-    /// The base or the target is longer than [`MAX_LEN`], or than [`MAX_LARGE_LEN`] for an encoder
-    /// that is set to `large`.
+    /// The base or the target is longer than [`MAX_LEN`], or than
+    /// [`MAX_LARGE_LEN`](super::MAX_LARGE_LEN) for an encoder that is set to `large`.
     TooLarge {
         /// The length of the longer one.
         len: usize,
@@ -26,11 +26,7 @@ impl fmt::Display for EncodeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::TooLarge { len } => {
-                write!(f, "an input of {len} bytes is over the delta limit of {MAX_LEN}")?;
-                if *len > MAX_LARGE_LEN {
-                    write!(f, " ({MAX_LARGE_LEN} for large pages)")?;
-                }
-                Ok(())
+                write!(f, "an input of {len} bytes is over the delta limit of {MAX_LEN}")
             }
             Self::DoesNotFit => f.write_str("the delta does not fit the output buffer"),
             Self::WorkspaceTooSmall { needed } => {

@@ -12,7 +12,7 @@ pub(super) const KEY: usize = 8;
 const MIN_SLOTS: usize = 16;
 const MAX_SLOTS: usize = 8192;
 
-/// A place is this flag, and the position of a key. In the longest input that still fits 16 bits.
+/// A place is this flag, and the position of a key. Even in the longest input, that is below 2^16.
 const IN_TARGET: u32 = 1 << 16;
 const PLACES: u32 = 2 * IN_TARGET;
 

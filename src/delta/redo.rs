@@ -91,7 +91,8 @@ impl Decoder {
             return Err(OutputTooSmall { needed: plain.target_len });
         }
         let redo = Redo { plain, target_sum: sums.map(|sums| sums.target) };
-        // SAFETY: the buffer holds the target's length, and `admit` found the base's in `plain`.
+        // SAFETY: `buffer` has room for the target, and `admit` checked that `plain.base_len` is
+        // `base_len`. A failed `run` leaves the buffer as it was.
         unsafe {
             match redo.run(buffer, workspace) {
                 Err(WorkspaceTooSmall { .. }) => redo.run_on_stack(buffer),

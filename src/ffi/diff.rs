@@ -50,9 +50,12 @@ pub unsafe extern "C" fn pglzx_diff(
 /// and the time follows the bytes that change or move, apart from a checked delta's checksums. In
 /// place, a `dst_cap` of over 32 KiB needs a workspace.
 ///
-/// A checked delta tells PGLZX_ERROR_ALREADY_APPLIED, PGLZX_ERROR_WRONG_BASE and damage apart. A
-/// plain one knows only the base's length: a wrong base of that length, a changed byte, or applying
-/// it twice can give a wrong target and no error.
+/// With a checked delta, a base that already is the target gives PGLZX_ERROR_ALREADY_APPLIED, and
+/// nothing is written. Any other base gives PGLZX_ERROR_WRONG_BASE, even a later version of the page.
+/// Damage to the delta's header can give that too, or PGLZX_ERROR_DST_TOO_SMALL.
+///
+/// A plain delta knows only the base's length: a wrong base of that length, a changed byte, or
+/// applying it twice can give a wrong target and no error.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pglzx_patch(
     base: *const c_void,
@@ -86,5 +89,15 @@ pub unsafe extern "C" fn pglzx_patch(
         // Decoding calls every mismatch a wrong base, and this tells them apart.
         decoder.check_base(base, delta)?;
         Err(error.into())
+    })
+}
+
+/// The length of a delta's target. Only the header is read, so pglzx_patch may still fail.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pglzx_patch_size(delta: *const c_void, delta_len: usize) -> isize {
+    length_or_cause(|| {
+        // SAFETY: the module's contract.
+        let delta = unsafe { Span::new(delta, delta_len)?.read() };
+        Ok(Decoder::new().large(true).target_len(delta)?)
     })
 }

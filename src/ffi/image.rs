@@ -49,7 +49,8 @@ pub unsafe extern "C" fn pglzx_image_encode(
 }
 
 /// Restores a page from its image, with the hole zeroed, and returns `page_size`. Any image and
-/// hole are safe to pass. It also reads the images of pglzx_page_compress, and of PostgreSQL's WAL.
+/// hole are safe to pass. It also reads the images of pglzx_page_compress, and those of
+/// PostgreSQL's WAL that are pglz or uncompressed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pglzx_image_decode(
     image: *const c_void,

@@ -10,13 +10,16 @@ use core::ptr;
 
 /// A flag: pglzx_diff adds the CRC-32C of the base and of the target, and pglzx_patch refuses a
 /// delta that has none. Checksums that are there are always verified.
+///
+/// CRC-32C cannot see a change to a page or a sector that ends in its own CRC-32C. If yours do, make
+/// the delta before you fill those fields in.
 pub const PGLZX_CHECKED: u32 = 1;
 /// A flag: in pglzx_decode and pglzx_stream_init, either the stream or the output may end first.
 /// That is how a prefix of a value is read.
 pub const PGLZX_PARTIAL: u32 = 2;
 
-/// The settings of a call. Start from PGLZX_OPTIONS_INIT, which NULL also stands for. A call
-/// ignores the fields and flags that do not concern it, so one set can serve a thread's every call.
+/// The settings of a call. Start from PGLZX_OPTIONS_INIT, which NULL also stands for. Every call
+/// checks all the fields and uses those that concern it, so one set can serve a whole thread.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct pglzx_options {
@@ -31,9 +34,10 @@ pub struct pglzx_options {
     pub strategy: *const pglzx_strategy,
     /// NULL, or working memory of pglzx_workspace_bound() bytes, with which a call takes at most
     /// 12 KiB of stack. It needs no alignment and no clearing, and serves one call at a time.
-    /// PGLZX_LEVEL_MAX and the image of a page of over 8 KiB need one.
+    /// PGLZX_LEVEL_MAX, the image of a page of over 8 KiB, and redo in place in over 32 KiB need
+    /// one. One that is too short is an error, even where none would do.
     pub workspace: *mut c_void,
-    /// The bytes at `workspace`.
+    /// The bytes at `workspace`: 0 if that is NULL.
     pub workspace_size: usize,
 }
 
@@ -70,6 +74,10 @@ impl Options {
         };
         if options.flags & !(PGLZX_CHECKED | PGLZX_PARTIAL) != 0 {
             return Err(PGLZX_ERROR_BAD_OPTIONS);
+        }
+        // A forgotten size must not pass for no workspace, or the call would overrun a small stack.
+        if !options.workspace.is_null() && options.workspace_size == 0 {
+            return Err(PGLZX_ERROR_WORKSPACE_TOO_SMALL);
         }
         Ok(Self {
             compressor: compressor(strategy, options.level).ok_or(PGLZX_ERROR_BAD_OPTIONS)?,

@@ -129,8 +129,14 @@ pub unsafe extern "C" fn pglzx_pages_compress(
         let written = [dst, Span::workspace(workspace, workspace_size)];
         // SAFETY: the module's contract.
         let pages = unsafe { args::array(pages, count) }?;
+        let results = [
+            Span::new(holes, pages.len() * size_of::<pglzx_hole>()).ok()?,
+            Span::new(compressed, 1).ok()?,
+        ];
+        apart(results, written).ok()?;
         for page in pages {
-            apart([Span::strict(page.data, page_size)?], written).ok()?;
+            let page = [Span::strict(page.data, page_size)?];
+            apart(page, written).and(apart(page, results)).ok()?;
         }
         // SAFETY: the module's contract.
         let (([], [dst, workspace]), holes, compressed) = unsafe {

@@ -45,7 +45,8 @@ pub unsafe extern "C" fn pglzx_encode(
 /// Decodes a pglz stream into `dst`, which holds `raw_size` bytes, and returns the bytes decoded.
 /// The stream must end just as `dst` is full, unless PGLZX_PARTIAL is set.
 ///
-/// It accepts the streams that PostgreSQL's pglz_decompress does, and any input is safe to pass.
+/// It accepts the streams that PostgreSQL's pglz_decompress does, and any input is safe to pass. Like
+/// that, it lets the last match run past `raw_size`, so success does not prove the size right.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pglzx_decode(
     src: *const c_void,

@@ -11,8 +11,9 @@ pub(super) fn grow<'m>(mut from: usize, matches: &[Found], grown: &'m mut List) 
     let Some(first) = matches.first().filter(|_| matches.len() <= grown.len()) else { return &[] };
     // The last match so far, and its index. The first match swallows this stand-in for it.
     let (mut at, mut end, mut last) = (first.at(), first.end(), 0);
-    let mut step = |from: usize, found: &Found, swallowed: usize| {
-        let keep = at + swallowed < found.earliest();
+    // The last match goes if `found` leaves at most `may_leave` bytes of it.
+    let mut step = |from: usize, found: &Found, may_leave: usize| {
+        let keep = at + may_leave < found.earliest();
         let from = select_unpredictable(keep, end, from);
         (at, end, last) = (found.earliest().max(from), found.end(), last + usize::from(keep));
         // SAFETY: there are no more matches than there were.
