@@ -62,7 +62,7 @@ static records split_blocks(const char *path, char *bytes, size_t size)
     return set;
 }
 
-static records read_file(const char *path, bool blocks)
+records read_file(const char *path, bool blocks)
 {
     FILE *file = fopen(path, "rb");
     struct stat status;

@@ -21,6 +21,9 @@ typedef struct {
     char *storage;
 } records;
 
+/* The file's records, or its 8 KB blocks. The caller frees `items` and `storage`. */
+records read_file(const char *path, bool blocks);
+
 /* Generated data: its name, and the arguments for which datagen writes it as a record file. */
 typedef struct {
     const char *name;
