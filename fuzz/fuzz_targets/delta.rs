@@ -18,17 +18,21 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     match mode % 4 {
         0 => check_decoder(base, rest),
         1 => check_encoder(base, rest, mode),
-        2 => check_encoder(base, &edited(base, rest), mode),
+        2 if mode & 4 == 0 => check_encoder(base, &edited(base, rest), mode),
+        2 => {
+            let page = stretched(base, 512 << (mode >> 5));
+            check_encoder(&page, &edited_in_place(&page, rest), mode);
+        }
         _ => {
-            let base = stretched(base, usize::from(mode));
+            let base = stretched(base, (usize::from(mode).pow(3) / 200).min(MAX_LARGE_LEN));
             check_encoder(&base, &edited(&base, rest), mode);
         }
     }
 });
 
-/// `seed` over and over, with one byte changed in each round, to a length of up to the limit.
-fn stretched(seed: &[u8], size: usize) -> Vec<u8> {
-    let (mut row, len) = (Vec::new(), (size * size * size / 200).min(MAX_LARGE_LEN));
+/// `seed` over and over, with one byte changed in each round, to a length of `len`.
+fn stretched(seed: &[u8], len: usize) -> Vec<u8> {
+    let mut row = Vec::new();
     while row.len() < len {
         row.extend(seed);
         row.push((row.len() / 7) as u8);
@@ -53,6 +57,18 @@ fn edited(base: &[u8], recipe: &[u8]) -> Vec<u8> {
         row.truncate(MAX_LARGE_LEN);
     }
     row
+}
+
+/// The page after a series of edits that each keep to one part of it, given by fourteen bytes.
+fn edited_in_place(base: &[u8], recipe: &[u8]) -> Vec<u8> {
+    let mut page = base.to_vec();
+    for [a, b, c, d, edits @ ..] in recipe.as_chunks::<14>().0.iter().take(16) {
+        let start = usize::from(u16::from_le_bytes([*a, *b])) % page.len();
+        let end = base.len().min(start + (usize::from(*c) << (d % 9)));
+        let new = edited(&page[start..end], edits);
+        page[start..end].iter_mut().zip(new).for_each(|(to, byte)| *to = byte);
+    }
+    page
 }
 
 /// Each buffer is an allocation of its exact size, so that the sanitizer sees a stray access.

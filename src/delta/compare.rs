@@ -141,14 +141,14 @@ impl Comparison {
             return Self { same, len: BLOCK };
         }
         match (a.get(a_at..), b.get(b_at..)) {
-            (Some(a), Some(b)) => Self::short(a, b),
+            (Some(a), Some(b)) => Self::in_words(a, b),
             _ => Self { same: 0, len: 0 },
         }
     }
 
-    /// Compares slices of which one is shorter than a block, in words that may overlap.
+    /// Compares up to a block without vectors, in words that may overlap.
     #[inline(never)]
-    fn short(a: &[u8], b: &[u8]) -> Self {
+    pub fn in_words(a: &[u8], b: &[u8]) -> Self {
         let (len, a, b) = (a.len().min(b.len()).min(BLOCK), a.as_ptr(), b.as_ptr());
         let (mut same, mut at) = (0, 0);
         // SAFETY: each read ends within `len`, which both slices have.
@@ -187,6 +187,12 @@ impl Comparison {
     pub fn has_run_of_eight(self) -> bool {
         let fours = self.runs_of_four();
         fours & fours >> 4 != 0
+    }
+
+    /// Whether so much of a whole block agrees that the rows are surely lined up rightly.
+    #[inline(always)]
+    pub fn mostly_agrees(self) -> bool {
+        self.same.count_ones() as usize >= BLOCK * 3 / 4
     }
 
     /// Whether a bitmap is the cheapest way to write these bytes: a quarter of them agree, in so

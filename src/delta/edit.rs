@@ -4,6 +4,7 @@
 
 use super::format::*;
 use super::writer::{Full, Writer, continuation_len, put};
+use crate::hint::cold;
 use core::mem::MaybeUninit;
 
 /// How much longer than its target the script of one edit can be: a tag, two lengths, a token and
@@ -11,7 +12,6 @@ use core::mem::MaybeUninit;
 pub(super) const SCRIPT_OVERHEAD: usize = 1 + 2 * 3 + 1 + 3;
 
 /// A target that keeps `prefix` and `suffix` bytes of its base. They do not overlap in either.
-#[derive(Clone, Copy)]
 pub(super) struct Edit<'a> {
     pub base: &'a [u8],
     pub target: &'a [u8],
@@ -22,16 +22,17 @@ pub(super) struct Edit<'a> {
 impl Edit<'_> {
     /// How many bytes [`Edit::write`] writes.
     #[inline(always)]
-    pub fn delta_len(self) -> usize {
+    pub fn delta_len(&self) -> usize {
         if self.fits_splice() { Splice::HEADER + self.changed_len() } else { self.script_len() }
     }
 
     /// Writes the delta, and returns its length.
     #[inline(always)]
-    pub fn write(self, dst: &mut [MaybeUninit<u8>]) -> Result<usize, Full> {
-        let Self { base, target, prefix, suffix } = self;
+    pub fn write(&self, dst: &mut [MaybeUninit<u8>]) -> Result<usize, Full> {
+        let Self { base, target, prefix, suffix } = *self;
         if !self.fits_splice() {
-            return self.write_script(dst);
+            cold();
+            return Self { ..*self }.write_script(dst);
         }
         let changed = target.get(prefix..target.len() - suffix).ok_or(Full)?;
         let dst = dst.get_mut(..Splice::HEADER + changed.len()).ok_or(Full)?;
@@ -42,30 +43,30 @@ impl Edit<'_> {
 
     /// The same edit, without a prefix or a suffix that is too short for a step of a script.
     #[inline(always)]
-    pub fn in_steps(self) -> Self {
+    pub fn in_steps(&self) -> Self {
         let [prefix, suffix] =
             [self.prefix, self.suffix].map(|len| if len >= MIN_LENGTH { len } else { 0 });
-        Self { prefix, suffix, ..self }
+        Self { prefix, suffix, ..*self }
     }
 
     /// The shift that lines up the ends of the base and the target.
     #[inline(always)]
-    pub fn end_shift(self) -> isize {
+    pub fn end_shift(&self) -> isize {
         self.base.len() as isize - self.target.len() as isize
     }
 
     #[inline(always)]
-    fn fits_splice(self) -> bool {
+    fn fits_splice(&self) -> bool {
         self.base.len().max(self.target.len()) <= MAX_LEN
     }
 
     #[inline(always)]
-    fn changed_len(self) -> usize {
+    fn changed_len(&self) -> usize {
         self.target.len() - self.prefix - self.suffix
     }
 
-    #[inline(always)]
-    fn script_len(self) -> usize {
+    #[cold]
+    fn script_len(&self) -> usize {
         let edit @ Self { base, target, prefix, suffix } = self.in_steps();
         let (literals, shift) = (edit.changed_len(), edit.end_shift());
         let header =
@@ -79,7 +80,7 @@ impl Edit<'_> {
     }
 
     #[inline(never)]
-    fn write_script(self, dst: &mut [MaybeUninit<u8>]) -> Result<usize, Full> {
+    fn write_script(&self, dst: &mut [MaybeUninit<u8>]) -> Result<usize, Full> {
         let Self { base, target, prefix, suffix } = self.in_steps();
         let (capacity, shift) = (dst.len(), self.end_shift());
         let mut out = Writer::new(dst, base.len(), target)?;

@@ -165,7 +165,7 @@ impl Encoder {
     }
 
     /// Encodes on `backend`. Without a `workspace`, the table is on the stack.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn encode_on<'a>(
         &self,
         backend: impl Dispatch,
@@ -180,8 +180,11 @@ impl Encoder {
         if dst.len() < min_delta_len(target.len()) {
             return Err(EncodeError::DoesNotFit);
         }
-        let plain = Plain { base, target, dst, slots };
-        let len = if self.checked { write_checked(backend, plain) } else { backend.run(plain) };
+        let len = if self.checked {
+            write_checked(backend, base, target, dst, slots)
+        } else {
+            backend.run(Plain { base, target, dst, slots })
+        };
         let len = len.map_err(|Full| EncodeError::DoesNotFit)?;
         // SAFETY: each form returns how many bytes it wrote from the start of `dst`.
         Ok(unsafe { written(dst, len) })
@@ -202,8 +205,14 @@ fn min_delta_len(target_len: usize) -> usize {
     if (1..MIN_SCRIPT_CHANGE).contains(&target_len) { Splice::HEADER } else { MIN_DELTA }
 }
 
-fn write_checked(backend: impl Dispatch, plain: Plain<'_>) -> Result<usize, Full> {
-    let Plain { base, target, dst, slots } = plain;
+#[inline(never)]
+fn write_checked(
+    backend: impl Dispatch,
+    base: &[u8],
+    target: &[u8],
+    dst: &mut [MaybeUninit<u8>],
+    slots: Option<&mut Slots>,
+) -> Result<usize, Full> {
     let (header, dst) = dst.split_at_mut_checked(CHECKED_HEADER).ok_or(Full)?;
     let len = backend.run(Plain { base, target, dst, slots })?;
     let header = put(header, &[TAG_CHECKED])?;
@@ -233,14 +242,16 @@ impl Kernel for Plain<'_> {
         let replaced = old.get(..old.len() - suffix).ok_or(Full)?;
         let changed = new.get(..new.len() - suffix).ok_or(Full)?;
 
-        let edit = Edit { base, target, prefix, suffix };
+        // Each use has its own, so that a short edit stays in registers.
+        let edit = || Edit { base, target, prefix, suffix };
         if deserves_script(simd, replaced, changed) {
+            let edit = edit();
             let room = dst.len().min(edit.delta_len() - 1);
             if let Ok(len) = script(simd, &edit, dst.get_mut(..room).ok_or(Full)?, slots) {
                 return Ok(len);
             }
         }
-        edit.write(dst)
+        edit().write(dst)
     }
 }
 

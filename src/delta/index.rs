@@ -2,12 +2,19 @@
 //!
 //! It holds every eighth position of the base, so it costs an eighth of a full index to build.
 //! A search slides the key over eight consecutive positions of the target, and one of them lines
-//! up with an entry if the rows share 15 bytes there.
+//! up with an entry if the rows share 15 bytes there. For a page it also holds short keys, from a
+//! small part of the base.
 
 use core::mem::MaybeUninit;
+use core::ops::Range;
 
 /// The bytes that are hashed, and the distance between indexed positions.
 pub(super) const KEY: usize = 8;
+
+/// The bytes of a key that count in a [`short_key`].
+pub(super) const SHORT_KEY: usize = 4;
+/// The distance between short keys. A match grows backwards, so few are missed.
+const SHORT_KEY_STEP: usize = 3;
 
 const MIN_SLOTS: usize = 16;
 const MAX_SLOTS: usize = 8192;
@@ -54,18 +61,29 @@ impl<'a> Index<'a> {
         Self { slots, shift: 0 }
     }
 
+    /// The same table, with a copy of its size that a loop can keep in a register.
+    #[inline(always)]
+    pub fn reborrow(&mut self) -> Index<'_> {
+        Index { slots: self.slots, shift: self.shift }
+    }
+
     #[inline(always)]
     pub fn is_built(&self) -> bool {
         self.shift != 0
     }
 
-    /// Sizes the table for `base` and for `new_len` bytes of target, and enters the base.
-    #[inline(never)]
-    pub fn build(&mut self, base: &[u8], new_len: usize) {
-        let wanted = 2 * base.len().max(new_len) / KEY;
+    /// Makes the table an empty one, of about `wanted` slots.
+    #[inline(always)]
+    pub fn clear(&mut self, wanted: usize) {
         let count = wanted.clamp(MIN_SLOTS, MAX_SLOTS).next_power_of_two();
         self.slots.iter_mut().take(count).for_each(|slot| _ = slot.write(0));
         self.shift = u64::BITS - count.trailing_zeros();
+    }
+
+    /// Sizes the table for `base` and for `new_len` bytes of target, and enters the base.
+    #[inline(never)]
+    pub fn build(&mut self, base: &[u8], new_len: usize) {
+        self.clear(2 * base.len().max(new_len) / KEY);
         // Backwards, so that the first of several equal keys stays: it matches furthest.
         let keys = base.as_chunks().0;
         let mut at = (keys.len() * KEY) as u32;
@@ -75,17 +93,34 @@ impl<'a> Index<'a> {
         }
     }
 
+    /// Enters the short keys of a part of the base, backwards as [`Index::build`] does.
+    #[inline(never)]
+    pub fn enter_short_keys(&mut self, base: &[u8], part: Range<usize>) {
+        let mut table = self.reborrow();
+        let mut rest = base.get(part.clone()).unwrap_or_default();
+        while let Some(key) = rest.last_chunk() {
+            table.insert(&short_key(key), (part.start + rest.len() - KEY) as u32);
+            rest = rest.get(..rest.len() - SHORT_KEY_STEP).unwrap_or_default();
+        }
+    }
+
+    /// Enters a key that the target has at `at`.
+    #[inline(always)]
+    pub fn enter_target(&mut self, key: &[u8; KEY], at: usize) {
+        self.insert(key, IN_TARGET | at as u32);
+    }
+
     /// Enters the target's keys on either side of `at`, so that a period of up to two keys shows at
     /// once. Then slides a key over the next positions, and returns the first that the table knows.
     #[inline(always)]
     pub fn probe(&mut self, target: &[u8], at: usize) -> Option<usize> {
         let (passed, rest) = target.split_at_checked(at)?;
         let ahead: &[u8; 2 * KEY] = rest.first_chunk()?;
-        let mut table = Index { slots: self.slots, shift: self.shift };
+        let mut table = self.reborrow();
         if let Some(key) = passed.last_chunk() {
-            table.insert(key, IN_TARGET | (at - KEY) as u32);
+            table.enter_target(key, at - KEY);
         }
-        table.insert(ahead.first_chunk()?, IN_TARGET | at as u32);
+        table.enter_target(ahead.first_chunk()?, at);
         for step in 1..KEY + 1 {
             if table.find(ahead.get(step..)?.first_chunk()?).is_some() {
                 return Some(at + step);
@@ -117,6 +152,12 @@ impl<'a> Index<'a> {
             slot.write(place.wrapping_add(hash as u32));
         }
     }
+}
+
+/// The key that stands for the first [`SHORT_KEY`] bytes of `key` alone.
+#[inline(always)]
+pub(super) fn short_key(key: &[u8; KEY]) -> [u8; KEY] {
+    (u64::from_le_bytes(*key) & ((1 << (8 * SHORT_KEY)) - 1)).to_le_bytes()
 }
 
 #[inline(always)]

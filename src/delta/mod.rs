@@ -40,6 +40,8 @@ mod error;
 mod format;
 mod index;
 mod overwrite;
+mod page;
+mod page_search;
 mod parse;
 mod redo;
 mod rehearse;

@@ -1,4 +1,4 @@
-//! Chooses the steps of a script.
+//! Chooses the steps of a script for a row. A page has a parser of its own, in [`page`].
 //!
 //! The parser walks the target beside the base bytes that line up with it, a block at a time. It
 //! searches only where those stop agreeing, and searches that fail grow further apart.
@@ -10,6 +10,7 @@ use super::compare::Comparison;
 use super::edit::Edit;
 use super::format::Op;
 use super::index::{Index, KEY, Slots};
+use super::page;
 use super::search::{Match, Rows};
 use super::writer::{Full, Writer};
 use crate::simd::{BLOCK, Simd, outlined};
@@ -54,7 +55,7 @@ fn script_on_stack<S: Simd>(
     script_with(simd, edit, dst, &mut [const { MaybeUninit::uninit() }; _])
 }
 
-/// The one copy of the parser, wherever its table is.
+/// The one copy of each parser, wherever its table is.
 #[inline(always)]
 fn script_with<S: Simd>(
     simd: S,
@@ -62,7 +63,11 @@ fn script_with<S: Simd>(
     dst: &mut [MaybeUninit<u8>],
     slots: &mut Slots,
 ) -> Result<usize, Full> {
-    outlined!(simd, move write_steps(simd, edit, dst, slots))
+    if page::is_page(edit) {
+        outlined!(simd, move page::write_steps(simd, edit, dst, slots))
+    } else {
+        outlined!(simd, move write_steps(simd, edit, dst, slots))
+    }
 }
 
 #[inline(always)]

@@ -18,7 +18,7 @@ const GOOD_MATCH: usize = 32;
 /// A match grows backwards by up to this, plus a quarter of the literals before it.
 const LOOK_BACK: usize = 256;
 /// Where a patch would do, a match must save this much more than it costs.
-const PATCH_MARGIN: usize = 6;
+pub(super) const PATCH_MARGIN: usize = 6;
 
 /// Bytes of the target that also stand somewhere else. A length of zero means that none were found.
 #[derive(Clone, Copy)]
@@ -168,7 +168,7 @@ impl<S: Simd> Rows<'_, S> {
 
     /// Grows a match between `target[at]` and `place`, forwards and backwards.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn extend(&self, at: usize, place: Place) -> Match {
+    pub fn extend(&self, at: usize, place: Place) -> Match {
         let source = if place.in_target { self.target } else { self.base };
         let (Some((before, after)), Some(pending), Some(rest)) = (
             source.split_at_checked(place.at),

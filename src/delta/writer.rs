@@ -2,11 +2,16 @@
 
 use super::compare::{Comparison, equal_mask};
 use super::format::*;
-use crate::simd::Simd;
+use crate::simd::{BLOCK, Simd};
+use core::hint::select_unpredictable;
 use core::mem::{MaybeUninit, take};
 
 /// Up to this many literals are written with one load and one store, where both sides have room.
 const SHORT_COPY: usize = 16;
+
+/// The room that [`Writer::copy`] needs for its wide stores: a token, a count, a block of literals,
+/// and two numbers of which the second is stored as a word.
+const WIDE_STEP: usize = 2 + BLOCK + 3 + 4;
 
 /// The script has outgrown its buffer.
 pub(super) struct Full;
@@ -56,6 +61,48 @@ impl<'a> Writer<'a> {
         self.continue_field(length)?;
         self.done = start + len;
         Ok(())
+    }
+
+    /// Writes a [`Writer::step`] that copies, and its operand, without a branch on any of their
+    /// sizes. That pays where those follow no pattern.
+    #[inline(always)]
+    pub fn copy(&mut self, op: Op, start: usize, len: usize, operand: usize) -> Result<(), Full> {
+        let literals = start - self.done;
+        let from = self.target.get(self.done..).and_then(|rest| rest.first_chunk::<BLOCK>());
+        let (Some(from), Some(to), ..=BLOCK) =
+            (from, self.rest.first_chunk_mut::<WIDE_STEP>(), literals)
+        else {
+            return self.copy_exactly(op, start, len, operand);
+        };
+        let length = if start + len == self.target.len() { LENGTH_REST } else { len - LENGTH_BIAS };
+        let mut at = 0;
+        let mut write = |bytes: &[u8], len: usize| {
+            put(to.get_mut(at..).ok_or(Full)?, bytes)?;
+            at += len;
+            Ok(())
+        };
+        let head = [token(op, literals, length), literals.wrapping_sub(FIELD_MAX) as u8];
+        write(&head, 1 + usize::from(literals >= FIELD_MAX))?;
+        write(from, literals)?;
+        for (number, is_written) in
+            [(length.wrapping_sub(FIELD_MAX), length >= FIELD_MAX), (operand, op != Op::Keep)]
+        {
+            write(&number_bytes(number), select_unpredictable(is_written, number_len(number), 0))?;
+        }
+        self.done = start + len;
+        self.take(at).map(|_| ())
+    }
+
+    #[inline(never)]
+    fn copy_exactly(
+        &mut self,
+        op: Op,
+        start: usize,
+        len: usize,
+        operand: usize,
+    ) -> Result<(), Full> {
+        self.step(op, start, len)?;
+        if op == Op::Keep { Ok(()) } else { self.number(operand) }
     }
 
     /// Writes the literals up to `start`, then a patch that turns `old` into the bytes there.
@@ -128,6 +175,14 @@ impl<'a> Writer<'a> {
     fn take(&mut self, len: usize) -> Result<&'a mut [MaybeUninit<u8>], Full> {
         self.rest.split_off_mut(..len).ok_or(Full)
     }
+}
+
+/// A number below 2^21 as a script has it, and then zeros.
+#[inline(always)]
+fn number_bytes(number: usize) -> [u8; 4] {
+    let bits = number & 0x7f | (number & 0x3f80) << 1 | (number & 0x1f_c000) << 2;
+    let more = usize::from(number >= 1 << 7) << 7 | usize::from(number >= 1 << 14) << 15;
+    ((bits | more) as u32).to_le_bytes()
 }
 
 /// The bytes of the number that continues a token's field, if it needs one.

@@ -105,14 +105,17 @@ unsafe fn encode(
     dst_cap: i32,
     checked: bool,
 ) -> i32 {
-    length_or_failure(|| {
-        let read = [Span::strict(base, base_len)?, Span::strict(target, target_len)?];
-        // SAFETY: the module's contract.
-        let ([base, target], [dst]) =
-            unsafe { slices(read, [Span::strict(dst, dst_cap)?]) }.ok()?;
-        let encoder = Encoder::new().checked(checked);
-        Some(encoder.encode_on(VectorBackend::detect(), base, target, dst, None).ok()?.len())
-    })
+    length_or_failure(
+        #[inline(always)]
+        || {
+            let read = [Span::strict(base, base_len)?, Span::strict(target, target_len)?];
+            // SAFETY: the module's contract.
+            let ([base, target], [dst]) =
+                unsafe { slices(read, [Span::strict(dst, dst_cap)?]) }.ok()?;
+            let encoder = Encoder::new().checked(checked);
+            Some(encoder.encode_on(VectorBackend::detect(), base, target, dst, None).ok()?.len())
+        },
+    )
 }
 
 #[inline(always)]

@@ -1,6 +1,6 @@
 //! The encoder on input of 65,536 bytes, which no splice can hold.
 
-use crate::rows::{changed_span, edited, noise, rng, row};
+use crate::rows::{changed_span, edited, noise, page_pair, rng};
 use crate::spec;
 use pglzx::Backend;
 use pglzx::delta::{Decoder, EncodeError, Encoder, MAX_LARGE_LEN};
@@ -26,10 +26,9 @@ fn verified(encoder: Encoder, base: &[u8], target: &[u8]) -> Vec<u8> {
 fn edited_pages_are_restored_from_the_same_bytes_on_every_backend() {
     let rng = &mut rng(1);
     for round in 0..60 {
-        let page = row(rng, PAGE);
-        let mut other = edited(rng, &page, PAGE);
+        let (page, mut other) = page_pair(rng, PAGE);
         if round % 2 == 0 {
-            other.resize(PAGE, 0);
+            other = edited(rng, &page, PAGE);
         }
         let (base, target) = if rng.random() { (page, other) } else { (other, page) };
         let encoder = ENCODER.checked(round % 5 == 0);

@@ -72,6 +72,33 @@ pub fn edited(rng: &mut SmallRng, base: &[u8], most: usize) -> Vec<u8> {
     target
 }
 
+/// A page of `size` bytes, and the same page after edits that leave the rest where it is.
+pub fn page_pair(rng: &mut SmallRng, size: usize) -> (Vec<u8>, Vec<u8>) {
+    let mut base = Vec::new();
+    while base.len() < size {
+        let len = length(rng, size);
+        base.extend(row(rng, len));
+    }
+    base.truncate(size);
+    let mut target = base.clone();
+    for _ in 0..=length(rng, 12) {
+        let len = length(rng, size);
+        let [start, from] = [(); 2].map(|()| match rng.random_range(0..8) {
+            0 => 0,
+            1 => size - len,
+            _ => rng.random_range(0..=size - len),
+        });
+        let new = match rng.random_range(0..4) {
+            0 => row(rng, len),
+            1 => edited(rng, &target[from..][..len], len),
+            2 => target[from..].chunks(rng.random_range(3..30)).rev().flatten().copied().collect(),
+            _ => edited(rng, &target[start..][..len], len),
+        };
+        target[start..][..len].iter_mut().zip(new).for_each(|(to, byte)| *to = byte);
+    }
+    (base, target)
+}
+
 /// The bytes of `target` between the prefix and the suffix that it shares with `base`.
 pub fn changed_span(base: &[u8], target: &[u8]) -> usize {
     let prefix = base.iter().zip(target).take_while(|(a, b)| a == b).count();
@@ -79,12 +106,18 @@ pub fn changed_span(base: &[u8], target: &[u8]) -> usize {
     target.len() - prefix - old.zip(new).take_while(|(a, b)| a == b).count()
 }
 
-/// Calls `check` with seeded pairs, most of them short.
+/// Calls `check` with seeded pairs of rows and of pages, most of them short.
 pub fn for_pairs(seed: u64, mut check: impl FnMut(&[u8], &[u8])) {
     let rng = &mut rng(seed);
     for (count, most) in [(4000, 80), (3000, 600), (400, 8192), (30, MAX_LEN)] {
         for _ in 0..count {
             let (base, target) = pair(rng, most);
+            check(&base, &target);
+        }
+    }
+    for (count, size) in [(1000, 512), (200, 4096), (10, 32768)] {
+        for _ in 0..count {
+            let (base, target) = page_pair(rng, size);
             check(&base, &target);
         }
     }

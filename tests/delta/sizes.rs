@@ -135,3 +135,54 @@ fn repeated_content_is_written_once() {
     let base = noise(rng, 1000);
     assert!(size(&base, &base.repeat(8)) <= 8 * 6);
 }
+
+#[test]
+fn an_entry_in_a_pages_directory_costs_a_few_bytes() {
+    let rng = &mut rng(10);
+    for size in [512, 4096, 32768] {
+        for _ in 0..50 {
+            let base = noise(rng, size);
+            let (mut target, entry) = (base.clone(), rng.random_range(8..size / 4));
+            target.copy_within(entry..size / 2, entry + 2);
+            rng.fill(&mut target[entry..entry + 2]);
+            target[4] ^= 1;
+            assert!(self::size(&base, &target) <= 22, "entry {entry} of {size}");
+        }
+    }
+}
+
+#[test]
+fn records_that_move_within_a_page_are_not_written_again() {
+    let rng = &mut rng(11);
+    let record = |rng: &mut _| [b"the same header".as_slice(), &noise(rng, 49)].concat();
+    for count in [8, 128, 512] {
+        let mut records: Vec<_> = (0..count).map(|_| record(rng)).collect();
+        let base = records.concat();
+        records.reverse();
+        let size = size(&base, &records.concat());
+        assert!(size <= 9 * count, "{size} bytes for {count} records");
+    }
+}
+
+#[test]
+fn a_new_record_borrows_from_its_neighbours() {
+    let rng = &mut rng(12);
+    let mut fields: Vec<_> = (0..12).map(|_| noise(rng, 8)).collect();
+    let mut base = vec![0; 4096];
+    base[2000..2096].copy_from_slice(&fields.concat());
+    for _ in 0..50 {
+        fields.shuffle(rng);
+        let mut target = base.clone();
+        target[1904..2000].copy_from_slice(&fields.concat());
+        assert!(size(&base, &target) <= 60);
+    }
+}
+
+#[test]
+fn a_field_in_each_record_of_a_page_costs_little_more_than_a_bitmap() {
+    let rng = &mut rng(13);
+    let base: Vec<_> = (0..8192).map(|i| if i % 8 < 2 { rng.random() } else { 0 }).collect();
+    let mut target = base.clone();
+    target.iter_mut().step_by(8).for_each(|byte: &mut u8| *byte = byte.wrapping_add(1));
+    assert!(size(&base, &target) <= 1024 + 8192 / 8 + 50);
+}
