@@ -12,6 +12,8 @@ const PIECE: usize = 128;
 /// How many pieces go side by side. A page of 512 bytes or more is then a whole number of rounds.
 const CHAINS: usize = 4;
 
+/// Takes a remainder past a byte.
+static PAST_BYTE: [[u32; 256]; 1] = tables(1);
 /// Takes a remainder past eight bytes.
 static PAST_WORD: [[u32; 256]; 8] = tables(8);
 /// Takes a remainder past a piece of zeros.
@@ -25,7 +27,11 @@ pub(super) fn checksum(bytes: &[u8]) -> [u8; 4] {
         // SAFETY: the CPU has the instruction.
         return unsafe { by_instruction(bytes) };
     }
-    by_tables(bytes)
+    if cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) {
+        by_byte_table(bytes)
+    } else {
+        by_word_tables(bytes)
+    }
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -49,14 +55,22 @@ fn by_instruction(bytes: &[u8]) -> [u8; 4] {
     in_chains(bytes, |crc, word| __crc32cd(crc, word), |crc, byte| __crc32cb(crc, byte))
 }
 
+/// For a kind of CPU that has no instruction.
+fn by_word_tables(bytes: &[u8]) -> [u8; 4] {
+    let add_word = |crc, word: u64| look_up(&PAST_WORD, (word ^ u64::from(crc)).to_le_bytes());
+    in_chains(bytes, add_word, add_byte_by_table)
+}
+
+/// For the few CPUs that lack the instruction of their kind. It spares all the others 7 KiB.
 #[inline(never)]
-fn by_tables(bytes: &[u8]) -> [u8; 4] {
-    let [.., past_byte] = &PAST_WORD;
-    in_chains(
-        bytes,
-        |crc, word| look_up(&PAST_WORD, (word ^ u64::from(crc)).to_le_bytes()),
-        |crc, byte| (crc >> 8) ^ past_byte[usize::from(crc as u8 ^ byte)],
-    )
+fn by_byte_table(bytes: &[u8]) -> [u8; 4] {
+    let add_word = |crc, word: u64| word.to_le_bytes().into_iter().fold(crc, add_byte_by_table);
+    in_chains(bytes, add_word, add_byte_by_table)
+}
+
+#[inline(always)]
+fn add_byte_by_table(crc: u32, byte: u8) -> u32 {
+    (crc >> 8) ^ look_up(&PAST_BYTE, [crc as u8 ^ byte])
 }
 
 /// The checksum, given how to add a little-endian word and a byte to a remainder.
@@ -120,8 +134,10 @@ mod tests {
     use pglzx_testkit::data::rng;
     use rand::Rng;
 
-    /// The choice for this CPU, and the code for a CPU without the instruction.
-    const PATHS: [fn(&[u8]) -> [u8; 4]; 2] = [checksum, by_tables];
+    type Path = fn(&[u8]) -> [u8; 4];
+
+    /// The choice for this CPU, and the code for CPUs without the instruction.
+    const PATHS: [Path; 3] = [checksum, by_word_tables, by_byte_table];
 
     #[test]
     fn each_path_gives_the_published_check_value() {
@@ -140,7 +156,7 @@ mod tests {
                 // Every rest after none to two rounds, and the lengths around each size of page.
                 if len <= 3 * CHAINS * PIECE || (len - 1..=len + 1).any(usize::is_power_of_two) {
                     let sums = PATHS.map(|path| path(&bytes[start..][..len]));
-                    assert_eq!(sums, [(!crc).to_be_bytes(); 2], "{len} bytes from {start}");
+                    assert_eq!(sums, [(!crc).to_be_bytes(); 3], "{len} bytes from {start}");
                 }
                 crc ^= u32::from(next);
                 for _ in 0..8 {

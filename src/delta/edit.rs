@@ -85,13 +85,11 @@ impl Edit<'_> {
         let (capacity, shift) = (dst.len(), self.end_shift());
         let mut out = Writer::new(dst, base.len(), target)?;
         if prefix > 0 {
-            out.step(Op::Keep, 0, prefix)?;
+            out.copy_exactly(Op::Keep, 0, prefix, 0)?;
         }
-        if suffix > 0 && shift != 0 {
-            out.step(Op::Move, target.len() - suffix, suffix)?;
-            out.number(zigzag(shift))?;
-        } else if prefix < target.len() {
-            out.step(Op::Keep, target.len() - suffix, suffix)?;
+        if prefix < target.len() {
+            let op = if suffix > 0 && shift != 0 { Op::Move } else { Op::Keep };
+            out.copy_exactly(op, target.len() - suffix, suffix, zigzag(shift))?;
         }
         debug_assert_eq!(capacity - out.room(), self.script_len());
         Ok(capacity - out.room())

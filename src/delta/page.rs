@@ -57,7 +57,7 @@ pub(super) fn write_steps<S: Simd>(
         finder: Finder::new(Index::new(slots)),
     };
     if prefix > 0 {
-        parser.out.step(Op::Keep, 0, prefix)?;
+        parser.out.copy_exactly(Op::Keep, 0, prefix, 0)?;
         parser.rows.done = prefix;
     }
     parser.parse(target.len() - suffix)?;
@@ -132,18 +132,20 @@ impl<S: Simd> Parser<'_, S> {
     }
 
     /// Writes the bytes up to a match, and the match.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline(always)]
     fn copy(&mut self, found: Match) -> Result<(), Full> {
-        let agreeing = self.comparison(self.rows.done, found.start).same.count_ones() as usize;
-        if (agreeing >= MIN_LENGTH) | (self.rows.done + BLOCK < found.start) {
-            self.mend(found.start)?;
-        }
-        let (op, operand) = found.operation(self.rows.shift);
-        self.out.copy(op, found.start, found.len, operand)?;
-        let shift = found.from.at as isize - found.start as isize;
-        self.rows.shift = select_unpredictable(found.from.in_target, self.rows.shift, shift);
-        self.rows.done = found.start + found.len;
-        Ok(())
+        outlined!(self.rows.simd, move {
+            let agreeing = self.comparison(self.rows.done, found.start).same.count_ones() as usize;
+            if (agreeing >= MIN_LENGTH) | (self.rows.done + BLOCK < found.start) {
+                self.mend(found.start)?;
+            }
+            let (op, operand) = found.operation(self.rows.shift);
+            self.out.copy(op, found.start, found.len, operand)?;
+            let shift = found.from.at as isize - found.start as isize;
+            self.rows.shift = select_unpredictable(found.from.in_target, self.rows.shift, shift);
+            self.rows.done = found.start + found.len;
+            Ok(())
+        })
     }
 
     /// Writes the bytes after the last match.
@@ -151,7 +153,7 @@ impl<S: Simd> Parser<'_, S> {
     fn finish(&mut self) -> Result<(), Full> {
         let end = self.rows.target.len();
         self.mend(end)?;
-        if self.rows.done < end { self.out.step(Op::Keep, end, 0) } else { Ok(()) }
+        if self.rows.done < end { self.out.copy_exactly(Op::Keep, end, 0, 0) } else { Ok(()) }
     }
 
     /// Writes keeps and patches for what agrees up to `end`, where no match was found. The literals
@@ -198,7 +200,7 @@ impl<S: Simd> Parser<'_, S> {
         let Rows { simd, base, target, shift, .. } = self.rows;
         let old = base.get(start.wrapping_add_signed(shift)..).ok_or(Full)?;
         let len = common_prefix(simd, old, target.get(start..limit).ok_or(Full)?);
-        self.out.step(Op::Keep, start, len)?;
+        self.out.copy_exactly(Op::Keep, start, len, 0)?;
         self.rows.done = start + len;
         Ok(self.rows.done)
     }

@@ -91,7 +91,7 @@ impl<'a> Finder<'a> {
             if let Some(place) = place {
                 let mut best = offer(rows, at, place);
                 if self.is_wide && best.found.len < GOOD_MATCH {
-                    best = outlined!(rows.simd, look_ahead(rows, &index, at..end, best));
+                    best = look_ahead(rows, &index, at..end, best);
                     index.enter_target(&short_key(key), at);
                     index.enter_target(key, at);
                 }
@@ -147,10 +147,15 @@ fn look_ahead<S: Simd>(
     best
 }
 
-/// Grows a match between `target[at]` and `place`, and weighs it. Most are short, and those take no
-/// loop.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn offer<S: Simd>(rows: &Rows<'_, S>, at: usize, mut place: Place) -> Offer {
+/// Grows a match between `target[at]` and `place`, and weighs it.
+#[inline(always)]
+fn offer<S: Simd>(rows: &Rows<'_, S>, at: usize, place: Place) -> Offer {
+    outlined!(rows.simd, move grow_and_weigh(rows, at, place))
+}
+
+/// Most matches are short, and those take no loop.
+#[inline(always)]
+fn grow_and_weigh<S: Simd>(rows: &Rows<'_, S>, at: usize, mut place: Place) -> Offer {
     let Rows { simd, base, target, done, shift, .. } = *rows;
     let lined_up = rows.comparison(at, shift);
     if lined_up.same.trailing_ones() as usize >= 2 * KEY {
@@ -163,7 +168,7 @@ fn offer<S: Simd>(rows: &Rows<'_, S>, at: usize, mut place: Place) -> Offer {
     }
     let behind = agreement_before(target, at, source, place.at).unwrap_or(0).min(at - done);
     let found = if (ahead == BLOCK) | (behind == KEY) {
-        outlined!(simd, move rows.extend(at, place))
+        rows.extend(at, place)
     } else {
         let from = Place { at: place.at - behind, ..place };
         Match { start: at - behind, len: behind + ahead, from }

@@ -93,8 +93,9 @@ impl<'a> Writer<'a> {
         self.take(at).map(|_| ())
     }
 
+    /// Writes a [`Writer::step`] that copies, and its operand if it has one, out of line.
     #[inline(never)]
-    fn copy_exactly(
+    pub fn copy_exactly(
         &mut self,
         op: Op,
         start: usize,
