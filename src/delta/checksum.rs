@@ -131,8 +131,7 @@ const fn tables<const N: usize>(len: usize) -> [[u32; 256]; N] {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use pglzx_testkit::data::rng;
-    use rand::Rng;
+    use rand::{Rng, SeedableRng, rngs::SmallRng};
 
     type Path = fn(&[u8]) -> [u8; 4];
 
@@ -149,7 +148,7 @@ mod tests {
     #[test]
     fn each_path_agrees_with_division_bit_by_bit() {
         let mut bytes = [0; 65536 + 8];
-        rng(1).fill(&mut bytes[..]);
+        SmallRng::seed_from_u64(1).fill(&mut bytes[..]);
         for start in 0..8 {
             let mut crc = u32::MAX;
             for (len, &next) in bytes[start..].iter().enumerate() {
