@@ -80,25 +80,15 @@ pub fn compress_into_with(
     let needed = compress_bound(value.len());
     let dst = dst.get_mut(..needed).ok_or(DatumError::OutputTooSmall { needed })?;
 
-    let mut compress_at = |start| {
-        let room = dst.get_mut(start..).unwrap_or_default();
-        compressor.compress_into(value, room).map(|len| start..start + len)
-    };
-    let stream = match compress_at(COMPRESSED_HEADER) {
-        // A strategy that asks for little saving needs as much room as the value does.
-        Err(CompressError::OutputTooSmall { .. }) => compress_at(PLAIN_HEADER),
-        result => result,
-    };
-    match stream {
+    let room = dst.get_mut(COMPRESSED_HEADER..).unwrap_or_default();
+    match compressor.fit_output(true).compress_into(value, room) {
         // PostgreSQL wants more than two bytes saved, since alignment can take those back.
-        Ok(stream) if COMPRESSED_HEADER + stream.len() + 2 < value.len() => {
-            let len = stream.len();
-            if stream.start != COMPRESSED_HEADER {
-                dst.copy_within(stream, COMPRESSED_HEADER);
-            }
+        Ok(len) if COMPRESSED_HEADER + len + 2 < value.len() => {
             dst[..COMPRESSED_HEADER].copy_from_slice(&header::compressed(len, value.len()));
             return Ok(COMPRESSED_HEADER + len);
         }
+        // A stream that does not fit would make a longer datum than the plain one.
+        Err(CompressError::OutputTooSmall { .. }) => {}
         Err(error) if !error.is_refusal() => return Err(DatumError::Compress(error)),
         _ => {}
     }
