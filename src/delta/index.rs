@@ -5,6 +5,7 @@
 //! up with an entry if the rows share 15 bytes there. For a page it also holds short keys, from a
 //! small part of the base.
 
+use crate::buffer::take;
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
@@ -35,9 +36,7 @@ pub(super) const WORKSPACE_SIZE: usize = size_of::<Slots>() + align_of::<Slots>(
 /// The table's memory in a caller's workspace, if that has [`WORKSPACE_SIZE`] bytes.
 #[inline]
 pub(super) fn slots_in(workspace: &mut [MaybeUninit<u8>]) -> Option<&mut Slots> {
-    // SAFETY: neither type needs any contents.
-    let (_, slots, _) = unsafe { workspace.get_mut(..WORKSPACE_SIZE)?.align_to_mut() };
-    slots.first_mut()
+    take(&mut workspace.get_mut(..WORKSPACE_SIZE)?, MAX_SLOTS)?.first_chunk_mut()
 }
 
 /// Where some bytes were seen.
