@@ -338,6 +338,32 @@ int32_t pglzx_compress_with_workspace(const char *src,
                                       size_t workspace_size);
 
 /**
+ * Encodes `len` bytes by columns into `dst`, which holds `dst_cap` bytes. `image` is a PostgreSQL
+ * page with its hole cut out, a whole page, or any other bytes. `level` is PGLZX_LEVEL_FAST or
+ * PGLZX_LEVEL_BALANCED; the other two levels are taken for the second.
+ *
+ * The result is a columnar image, which starts with the bytes 1, 0, 0 and which PostgreSQL's own
+ * decoder refuses. Where columns would not gain, and over 32 KiB, it is a plain pglz stream.
+ *
+ * Returns its length, or -1 if it does not fit. `len + (len + 7) / 8` bytes are always enough. The
+ * result does not depend on `dst_cap`, so a small one is the way to ask for a minimum saving.
+ */
+int32_t pglzx_columnar_encode(const char *image,
+                              int32_t len,
+                              char *dst,
+                              int32_t dst_cap,
+                              int level);
+
+/**
+ * Decodes the `slen` bytes of a columnar image or a plain pglz stream into `image`, which they
+ * must fill exactly. It takes up to 64 KiB of stack.
+ *
+ * Returns `len`, or -1 if the input is malformed or of a later version. Any input is safe to pass.
+ * There is no checksum, so a changed byte can give a wrong page and no error.
+ */
+int32_t pglzx_columnar_decode(const char *src, int32_t slen, char *image, int32_t len);
+
+/**
  * Writes the difference from `base` to `target` to `dst`, which holds `dst_cap` bytes. A delta is
  * in this library's own format, not pglz's.
  *

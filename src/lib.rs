@@ -40,6 +40,7 @@ extern crate std;
 #[doc(hidden)]
 pub mod ablation;
 mod buffer;
+pub mod columnar;
 pub mod datum;
 mod decode;
 pub mod delta;

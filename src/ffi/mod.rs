@@ -12,6 +12,7 @@
 
 mod args;
 mod codec;
+mod columnar;
 mod delta;
 mod diff;
 mod error;

@@ -1,0 +1,183 @@
+//! The codec's API: settings and buffers.
+
+use super::{Error, MAGIC, plain};
+use crate::buffer::as_uninit;
+use crate::simd::Dispatch;
+use crate::{Backend, Decompressor, Level};
+#[cfg(feature = "alloc")]
+use alloc::vec::Vec;
+use core::mem::MaybeUninit;
+
+/// Encodes `page`: a page with its hole cut out, a whole page, or any other bytes.
+#[cfg(feature = "alloc")]
+pub fn encode(page: &[u8], level: Level) -> Result<Vec<u8>, Error> {
+    Encoder::new(level).encode(page)
+}
+
+/// Like [`encode`], into `dst`. Returns the image's length.
+///
+/// The image does not depend on the size of `dst`, so a small one is the way to ask for a minimum
+/// saving. The bytes of `dst` after the image, and all of them after an error, may have been
+/// overwritten.
+pub fn encode_into(page: &[u8], dst: &mut [u8], level: Level) -> Result<usize, Error> {
+    Encoder::new(level).encode_into(page, dst)
+}
+
+/// Decodes a columnar image or a pglz stream, of exactly `raw_len` bytes.
+///
+/// A `raw_len` that is beyond the image's reach is an error before anything is allocated.
+#[cfg(feature = "alloc")]
+pub fn decode(image: &[u8], raw_len: usize) -> Result<Vec<u8>, Error> {
+    Decoder::new().decode(image, raw_len)
+}
+
+/// Decodes a columnar image or a pglz stream, which must fill `dst` exactly. Returns `dst.len()`.
+///
+/// After an error, any part of `dst` may have been overwritten.
+pub fn decode_into(image: &[u8], dst: &mut [u8]) -> Result<usize, Error> {
+    Decoder::new().decode_into(image, dst)
+}
+
+/// A size of output buffer that is enough for any `len` bytes.
+pub const fn bound(len: usize) -> usize {
+    plain::literals_len(len)
+}
+
+/// Whether `image` starts with [`MAGIC`], as no valid pglz stream does.
+#[inline]
+pub fn is_columnar(image: &[u8]) -> bool {
+    image.starts_with(&MAGIC)
+}
+
+/// A level and a backend. It holds no state.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Encoder {
+    level: Level,
+    backend: Option<Backend>,
+}
+
+impl Encoder {
+    /// An encoder on the fastest backend. The codec has two levels, [`Level::Fast`] and
+    /// [`Level::Balanced`], and takes any other for the second.
+    pub const fn new(level: Level) -> Self {
+        let level = if matches!(level, Level::Fast) { level } else { Level::Balanced };
+        Self { level, backend: None }
+    }
+
+    /// Forces a backend, for a test or a benchmark. The output is the same on each.
+    #[must_use]
+    pub const fn backend(mut self, backend: Backend) -> Self {
+        self.backend = Some(backend);
+        self
+    }
+
+    /// Like [`encode`], with these settings.
+    #[cfg(feature = "alloc")]
+    pub fn encode(&self, page: &[u8]) -> Result<Vec<u8>, Error> {
+        if page.len() > crate::MAX_INPUT_SIZE {
+            return Err(Error::TooLarge { len: page.len() });
+        }
+        collect(bound(page.len()), |dst| self.encode_into_uninit(page, dst))
+    }
+
+    /// Like [`encode_into`], with these settings.
+    #[inline]
+    pub fn encode_into(&self, page: &[u8], dst: &mut [u8]) -> Result<usize, Error> {
+        // SAFETY: the encoder writes only initialised bytes.
+        self.encode_into_uninit(page, unsafe { as_uninit(dst) }).map(|image| image.len())
+    }
+
+    /// Encodes into uninitialised memory, and returns the part of it that holds the image.
+    #[inline]
+    pub fn encode_into_uninit<'a>(
+        &self,
+        page: &[u8],
+        dst: &'a mut [MaybeUninit<u8>],
+    ) -> Result<&'a mut [u8], Error> {
+        self.encode_on(self.backend.unwrap_or_else(Backend::detect), page, dst)
+    }
+
+    #[inline]
+    pub(crate) fn encode_on<'a>(
+        &self,
+        backend: impl Dispatch,
+        page: &[u8],
+        dst: &'a mut [MaybeUninit<u8>],
+    ) -> Result<&'a mut [u8], Error> {
+        plain::encode(backend, self.level, page, dst)
+    }
+}
+
+/// The decoder's settings. It holds no state.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Decoder {
+    backend: Option<Backend>,
+}
+
+impl Decoder {
+    /// A decoder on the fastest backend.
+    pub const fn new() -> Self {
+        Self { backend: None }
+    }
+
+    /// Forces a backend, for a test or a benchmark. The result is the same on each.
+    #[must_use]
+    pub const fn backend(mut self, backend: Backend) -> Self {
+        self.backend = Some(backend);
+        self
+    }
+
+    /// Like [`decode`], with these settings.
+    #[cfg(feature = "alloc")]
+    pub fn decode(&self, image: &[u8], raw_len: usize) -> Result<Vec<u8>, Error> {
+        if !is_columnar(image) {
+            let decompressor = Decompressor::new().backend(self.backend.unwrap_or_default());
+            return decompressor.decompress(image, raw_len).map_err(Error::Stream);
+        }
+        if raw_len > super::MAX_LEN {
+            return Err(Error::Corrupt);
+        }
+        collect(raw_len, |dst| self.decode_into_uninit(image, dst))
+    }
+
+    /// Like [`decode_into`], with these settings.
+    #[inline]
+    pub fn decode_into(&self, image: &[u8], dst: &mut [u8]) -> Result<usize, Error> {
+        // SAFETY: the decoder writes only initialised bytes.
+        self.decode_into_uninit(image, unsafe { as_uninit(dst) }).map(|page| page.len())
+    }
+
+    /// Decodes into uninitialised memory, whose length is the raw size, and returns it.
+    #[inline]
+    pub fn decode_into_uninit<'a>(
+        &self,
+        image: &[u8],
+        dst: &'a mut [MaybeUninit<u8>],
+    ) -> Result<&'a mut [u8], Error> {
+        self.decode_on(self.backend.unwrap_or_else(Backend::detect), image, dst)
+    }
+
+    #[inline]
+    pub(crate) fn decode_on<'a>(
+        &self,
+        backend: impl Dispatch,
+        image: &[u8],
+        dst: &'a mut [MaybeUninit<u8>],
+    ) -> Result<&'a mut [u8], Error> {
+        Decompressor::new().decompress_on(backend, image, dst).map_err(Error::Stream)
+    }
+}
+
+/// A vector of what `fill` writes at the start of `room` bytes.
+#[cfg(feature = "alloc")]
+fn collect(
+    room: usize,
+    fill: impl FnOnce(&mut [MaybeUninit<u8>]) -> Result<&mut [u8], Error>,
+) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(room).map_err(|_| Error::OutOfMemory)?;
+    let len = fill(&mut bytes.spare_capacity_mut()[..room])?.len();
+    // SAFETY: each caller's `fill` returns the start of its buffer, which it has written.
+    unsafe { bytes.set_len(len) };
+    Ok(bytes)
+}

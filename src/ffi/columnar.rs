@@ -1,0 +1,53 @@
+//! A page image by columns.
+
+use super::args::length_or_failure;
+use super::span::{Span, slices};
+use crate::columnar::{Decoder, Encoder};
+use crate::simd::VectorBackend;
+use core::ffi::{c_char, c_int};
+
+/// Encodes `len` bytes by columns into `dst`, which holds `dst_cap` bytes. `image` is a PostgreSQL
+/// page with its hole cut out, a whole page, or any other bytes. `level` is PGLZX_LEVEL_FAST or
+/// PGLZX_LEVEL_BALANCED; the other two levels are taken for the second.
+///
+/// The result is a columnar image, which starts with the bytes 1, 0, 0 and which PostgreSQL's own
+/// decoder refuses. Where columns would not gain, and over 32 KiB, it is a plain pglz stream.
+///
+/// Returns its length, or -1 if it does not fit. `len + (len + 7) / 8` bytes are always enough. The
+/// result does not depend on `dst_cap`, so a small one is the way to ask for a minimum saving.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pglzx_columnar_encode(
+    image: *const c_char,
+    len: i32,
+    dst: *mut c_char,
+    dst_cap: i32,
+    level: c_int,
+) -> i32 {
+    length_or_failure(|| {
+        let (image, dst) = (Span::strict(image, len)?, Span::strict(dst, dst_cap)?);
+        // SAFETY: the module's contract.
+        let ([image], [dst]) = unsafe { slices([image], [dst]) }.ok()?;
+        let encoder = Encoder::new(level.try_into().ok()?);
+        Some(encoder.encode_on(VectorBackend::detect(), image, dst).ok()?.len())
+    })
+}
+
+/// Decodes the `slen` bytes of a columnar image or a plain pglz stream into `image`, which they
+/// must fill exactly. It takes up to 64 KiB of stack.
+///
+/// Returns `len`, or -1 if the input is malformed or of a later version. Any input is safe to pass.
+/// There is no checksum, so a changed byte can give a wrong page and no error.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pglzx_columnar_decode(
+    src: *const c_char,
+    slen: i32,
+    image: *mut c_char,
+    len: i32,
+) -> i32 {
+    length_or_failure(|| {
+        let (src, image) = (Span::strict(src, slen)?, Span::strict(image, len)?);
+        // SAFETY: the module's contract.
+        let ([src], [image]) = unsafe { slices([src], [image]) }.ok()?;
+        Some(Decoder::new().decode_on(VectorBackend::detect(), src, image).ok()?.len())
+    })
+}
