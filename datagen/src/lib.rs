@@ -5,6 +5,7 @@
 mod documents;
 mod pages;
 mod patterns;
+pub mod relations;
 pub mod shapes;
 pub mod updates;
 

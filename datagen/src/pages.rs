@@ -82,7 +82,7 @@ fn page(
     page
 }
 
-fn item_pointer(block: u32, row: u16) -> impl Iterator<Item = u8> {
+pub(super) fn item_pointer(block: u32, row: u16) -> impl Iterator<Item = u8> {
     [(block >> 16) as u16, block as u16, row].into_iter().flat_map(u16::to_le_bytes)
 }
 
