@@ -34,9 +34,10 @@ WARNINGS := -Wall -Wextra -Wpedantic
 exports_with = $(foreach name,$(EXPORTS),$(if $(filter $1,$(subst _, ,$(name))),$(name)))
 PARTS := delta encode decode common
 delta_EXPORTS := $(call exports_with,delta diff patch)
-encode_EXPORTS := $(filter-out $(delta_EXPORTS),$(call exports_with,compress encode))
-decode_EXPORTS := $(filter-out $(delta_EXPORTS),$(call exports_with,decompress decode stream restore))
-common_EXPORTS := $(filter-out $(delta_EXPORTS) $(encode_EXPORTS) $(decode_EXPORTS),$(EXPORTS))
+NOT_PGLZ := $(delta_EXPORTS) $(call exports_with,columnar)
+encode_EXPORTS := $(filter-out $(NOT_PGLZ),$(call exports_with,compress encode))
+decode_EXPORTS := $(filter-out $(NOT_PGLZ),$(call exports_with,decompress decode stream restore))
+common_EXPORTS := $(filter-out $(NOT_PGLZ) $(encode_EXPORTS) $(decode_EXPORTS),$(EXPORTS))
 # The exports that are data. The rest are functions.
 DATA := pglzx_strategy_default pglzx_strategy_always
 
@@ -50,7 +51,9 @@ cet_mark = -Wl,-z,shstk $$(OBJDUMP='$(OBJDUMP)' capi/check-ibt.sh $1 >&2 && echo
 endif
 
 B := $(BUILDDIR)
-MEMBERS := $(PARTS:%=$(B)/pglzx-%.o)
+PART_MEMBERS := $(PARTS:%=$(B)/pglzx-%.o)
+COLUMNAR_MEMBERS := $(B)/pglzx-columnar-encode.o $(B)/pglzx-columnar-decode.o
+MEMBERS := $(COLUMNAR_MEMBERS) $(PART_MEMBERS)
 LIBRARIES := $(B)/libpglzx.so $(B)/libpglzx.a $(B)/libpglzx_compat.a
 
 .PHONY: all install uninstall header clean
@@ -86,10 +89,17 @@ $(B)/protected.o: capi/pglzx.map Makefile
 	printf '__asm__(".protected %s");\n' $(filter-out $(DATA),$(EXPORTS)) | \
 	  $(CC) $(CET_CFLAGS) -c -o $@ -x c -
 
-$(MEMBERS): $(B)/pglzx-%.o: $(B)/pglzx.o $(B)/protected.o
+$(PART_MEMBERS): $(B)/pglzx-%.o: $(B)/pglzx.o $(B)/protected.o
 	$(call extract,$($*_EXPORTS),$^)
 
-$(B)/compat.o: capi/compat.c include/pglzx.h Makefile
+# These call the parts `encode` and `decode`, as capi/forward.c explains. A linker would take a part
+# for a name that nothing uses, so such names are stripped.
+$(COLUMNAR_MEMBERS): $(B)/pglzx-columnar-%.o: $(B)/forward.o $(B)/pglzx.o $(B)/protected.o
+	$(call extract,pglzx_columnar_$*,-z muldefs $^)
+	$(OBJCOPY) $(foreach name,pglzx_encode pglzx_decode,\
+	  --redefine-sym=outer_$(name)=$(name) --strip-unneeded-symbol=$(name)) $@
+
+$(B)/compat.o $(B)/forward.o: $(B)/%.o: capi/%.c include/pglzx.h Makefile
 	@mkdir -p $(@D)
 	$(CC) -std=c99 $(WARNINGS) -Iinclude $(CET_CFLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC \
 	  -ffunction-sections -c -o $@ $<
@@ -144,7 +154,7 @@ header:
 # BUILDDIR may be a folder that holds other things, so only what this file makes is removed.
 clean:
 	rm -f $(LIBRARIES) $(MEMBERS) \
-	  $(addprefix $(B)/,$(SHARED) $(SONAME) cargo.a unmarked.o pglzx.o protected.o compat.o)
+	  $(addprefix $(B)/,$(SHARED) $(SONAME) cargo.a unmarked.o pglzx.o protected.o compat.o forward.o)
 	rm -rf $(CHECK) $(B)/cbench
 
 include capi/tests/check.mk

@@ -50,6 +50,9 @@ same "the modules that show in a whole program" $'decode\ndelta\nencode' \
 without 'encode|delta' "pglzx_decompress pglzx_pages_restore"
 without delta "pglz_compress pglzx_pages_compress pglzx_pages_restore"
 without 'encode|decode' "pglzx_delta_encode pglzx_delta_decode pglzx_diff pglzx_patch"
+without 'encode|delta' pglzx_columnar_decode
+link "$(nm -g --defined-only "$build/pglzx.o" | awk '!/columnar/ { printf "%s ", $3 }') pglz_compress"
+same "columnar code in a program that uses all else" "" "$(nm program | grep columnar || true)"
 
 # Each part has its own copy of a few constants. Any more is code that two parts share.
 twice=$(($(bytes "$build/libpglzx.a") - $(bytes "$build/pglzx.o")))

@@ -1,9 +1,8 @@
 //! The codec's API: settings and buffers.
 
-use super::{Error, MAGIC, plain};
+use super::{Error, MAGIC, Pglz, plain};
 use crate::buffer::as_uninit;
-use crate::simd::Dispatch;
-use crate::{Backend, Decompressor, Level};
+use crate::{Backend, Level};
 #[cfg(feature = "alloc")]
 use alloc::vec::Vec;
 use core::mem::MaybeUninit;
@@ -100,7 +99,7 @@ impl Encoder {
     #[inline]
     pub(crate) fn encode_on<'a>(
         &self,
-        backend: impl Dispatch,
+        backend: impl Pglz,
         page: &[u8],
         dst: &'a mut [MaybeUninit<u8>],
     ) -> Result<&'a mut [u8], Error> {
@@ -131,7 +130,7 @@ impl Decoder {
     #[cfg(feature = "alloc")]
     pub fn decode(&self, image: &[u8], raw_len: usize) -> Result<Vec<u8>, Error> {
         if !is_columnar(image) {
-            let decompressor = Decompressor::new().backend(self.backend.unwrap_or_default());
+            let decompressor = crate::Decompressor::new().backend(self.backend.unwrap_or_default());
             return decompressor.decompress(image, raw_len).map_err(Error::Stream);
         }
         if raw_len > super::MAX_LEN {
@@ -160,11 +159,11 @@ impl Decoder {
     #[inline]
     pub(crate) fn decode_on<'a>(
         &self,
-        backend: impl Dispatch,
+        backend: impl Pglz,
         image: &[u8],
         dst: &'a mut [MaybeUninit<u8>],
     ) -> Result<&'a mut [u8], Error> {
-        Decompressor::new().decompress_on(backend, image, dst).map_err(Error::Stream)
+        backend.decompress(image, dst)
     }
 }
 

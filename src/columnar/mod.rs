@@ -25,6 +25,7 @@ pub use api::{Decoder, Encoder, bound, decode_into, encode_into, is_columnar};
 #[cfg(feature = "alloc")]
 pub use api::{decode, encode};
 pub use error::Error;
+pub(crate) use plain::Pglz;
 
 /// How every columnar image starts. To a pglz decoder it is a match at offset 0, which every
 /// release of PostgreSQL refuses.

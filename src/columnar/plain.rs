@@ -4,8 +4,58 @@ use super::Error;
 use crate::buffer::written;
 use crate::format::GROUP_ITEMS;
 use crate::simd::Dispatch;
-use crate::{CompressError, Compressor, Level, Strategy};
+use crate::{Backend, CompressError, Compressor, Decompressor, Level, Strategy};
 use core::mem::MaybeUninit;
+
+/// A backend, and this module's only way to the pglz codec. The C library has a way of its own,
+/// so that a program which links both codecs holds one copy of each.
+pub(crate) trait Pglz: Dispatch {
+    /// Writes a stream under [`Strategy::ALWAYS`] at the start of `dst`, and returns its length, or
+    /// `None` if it would be no shorter than `raw`. The tables lie in `workspace`, which is of
+    /// [`Compressor::small_stack_workspace_size`], or on the stack if that is empty.
+    fn compress(
+        self,
+        level: Level,
+        raw: &[u8],
+        dst: &mut [MaybeUninit<u8>],
+        workspace: &mut [MaybeUninit<u8>],
+    ) -> Result<Option<usize>, Error>;
+
+    /// Decodes a stream that must fill `dst` exactly.
+    fn decompress<'a>(
+        self,
+        stream: &[u8],
+        dst: &'a mut [MaybeUninit<u8>],
+    ) -> Result<&'a mut [u8], Error>;
+}
+
+impl Pglz for Backend {
+    #[inline]
+    fn compress(
+        self,
+        level: Level,
+        raw: &[u8],
+        dst: &mut [MaybeUninit<u8>],
+        workspace: &mut [MaybeUninit<u8>],
+    ) -> Result<Option<usize>, Error> {
+        let compressor = Compressor::new(level).strategy(Strategy::ALWAYS).fit_output(true);
+        match compressor.compress_on(self, raw, dst, Some(workspace)) {
+            Ok(stream) => Ok(Some(stream.len())),
+            Err(CompressError::TooLarge { len, .. }) => Err(Error::TooLarge { len }),
+            Err(error) if error.is_refusal() => Ok(None),
+            Err(_) => Err(Error::OutputTooSmall),
+        }
+    }
+
+    #[inline]
+    fn decompress<'a>(
+        self,
+        stream: &[u8],
+        dst: &'a mut [MaybeUninit<u8>],
+    ) -> Result<&'a mut [u8], Error> {
+        Decompressor::new().decompress_on(self, stream, dst).map_err(Error::Stream)
+    }
+}
 
 /// The length of a stream of `len` literals.
 pub(super) const fn literals_len(len: usize) -> usize {
@@ -15,17 +65,14 @@ pub(super) const fn literals_len(len: usize) -> usize {
 /// Writes `raw` as a pglz stream, even if that is no shorter.
 #[inline]
 pub(super) fn encode<'a>(
-    backend: impl Dispatch,
+    backend: impl Pglz,
     level: Level,
     raw: &[u8],
     dst: &'a mut [MaybeUninit<u8>],
 ) -> Result<&'a mut [u8], Error> {
-    let compressor = Compressor::new(level).strategy(Strategy::ALWAYS).fit_output(true);
-    let len = match compressor.compress_on(backend, raw, dst, Some(&mut [])) {
-        Ok(stream) => stream.len(),
-        Err(CompressError::TooLarge { len, .. }) => return Err(Error::TooLarge { len }),
-        Err(error) if error.is_refusal() => literals(raw, dst).ok_or(Error::OutputTooSmall)?,
-        Err(_) => return Err(Error::OutputTooSmall),
+    let len = match backend.compress(level, raw, dst, &mut [])? {
+        Some(len) => len,
+        None => literals(raw, dst).ok_or(Error::OutputTooSmall)?,
     };
     // SAFETY: both ways have written that many bytes.
     Ok(unsafe { written(dst, len) })

@@ -1,10 +1,17 @@
 //! A page image by columns.
 
 use super::args::length_or_failure;
+use super::codec::pglzx_strategy_always;
+use super::error::pglzx_error::PGLZX_ERROR_REFUSED;
+use super::options::pglzx_options;
 use super::span::{Span, slices};
-use crate::columnar::{Decoder, Encoder};
+use super::value::{pglzx_decode, pglzx_encode};
+use crate::Level;
+use crate::buffer::written;
+use crate::columnar::{Decoder, Encoder, Error, Pglz};
 use crate::simd::VectorBackend;
 use core::ffi::{c_char, c_int};
+use core::{mem::MaybeUninit, ptr};
 
 /// Encodes `len` bytes by columns into `dst`, which holds `dst_cap` bytes. `image` is a PostgreSQL
 /// page with its hole cut out, a whole page, or any other bytes. `level` is PGLZX_LEVEL_FAST or
@@ -50,4 +57,53 @@ pub unsafe extern "C" fn pglzx_columnar_decode(
         let ([src], [image]) = unsafe { slices([src], [image]) }.ok()?;
         Some(Decoder::new().decode_on(VectorBackend::detect(), src, image).ok()?.len())
     })
+}
+
+/// Through the library's own exports, the only calls that can go from one member of an archive to
+/// another. The two functions above give no cause, so the errors need not be exact.
+impl Pglz for VectorBackend {
+    #[inline]
+    fn compress(
+        self,
+        level: Level,
+        raw: &[u8],
+        dst: &mut [MaybeUninit<u8>],
+        workspace: &mut [MaybeUninit<u8>],
+    ) -> Result<Option<usize>, Error> {
+        let options = pglzx_options {
+            size: size_of::<pglzx_options>(),
+            level: level as c_int,
+            flags: 0,
+            strategy: &pglzx_strategy_always,
+            workspace_size: workspace.len(),
+            workspace: if workspace.is_empty() {
+                ptr::null_mut()
+            } else {
+                workspace.as_mut_ptr().cast()
+            },
+        };
+        let (dst_cap, dst) = (dst.len(), dst.as_mut_ptr().cast());
+        // SAFETY: each pointer comes with the length of its slice.
+        match unsafe { pglzx_encode(raw.as_ptr().cast(), raw.len(), dst, dst_cap, &options) } {
+            len @ 0.. => Ok(Some(len as usize)),
+            cause if cause == PGLZX_ERROR_REFUSED as isize => Ok(None),
+            _ => Err(Error::OutputTooSmall),
+        }
+    }
+
+    #[inline]
+    fn decompress<'a>(
+        self,
+        stream: &[u8],
+        dst: &'a mut [MaybeUninit<u8>],
+    ) -> Result<&'a mut [u8], Error> {
+        let (src, len) = (stream.as_ptr().cast(), dst.len());
+        // SAFETY: each pointer comes with the length of its slice, and success fills `dst`.
+        unsafe {
+            match pglzx_decode(src, stream.len(), dst.as_mut_ptr().cast(), len, ptr::null()) {
+                0.. => Ok(written(dst, len)),
+                _ => Err(Error::Corrupt),
+            }
+        }
+    }
 }

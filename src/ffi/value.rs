@@ -13,6 +13,7 @@ use core::ffi::c_void;
 ///
 /// Gives PGLZX_ERROR_REFUSED if the strategy finds the input too short, too long or incompressible.
 #[unsafe(no_mangle)]
+#[inline(never)] // See `capi/forward.c`.
 pub unsafe extern "C" fn pglzx_encode(
     src: *const c_void,
     src_len: usize,
@@ -48,6 +49,7 @@ pub unsafe extern "C" fn pglzx_encode(
 /// It accepts the streams that PostgreSQL's pglz_decompress does, and any input is safe to pass. Like
 /// that, it lets the last match run past `raw_size`, so success does not prove the size right.
 #[unsafe(no_mangle)]
+#[inline(never)] // See `capi/forward.c`.
 pub unsafe extern "C" fn pglzx_decode(
     src: *const c_void,
     src_len: usize,
