@@ -1,4 +1,5 @@
-//! Every level and peer, on each data set and at each size of record.
+//! Every level and peer, on each data set and at each size of record. Sets of pages get the
+//! columnar codec too.
 
 use criterion::{Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
 use pglzx_benches::codec::Codec;
@@ -7,7 +8,10 @@ use pglzx_benches::task::Packed;
 use std::time::Duration;
 
 fn compare(criterion: &mut Criterion, set: &Set) {
-    let codecs = Codec::all();
+    let mut codecs = Codec::all();
+    if set.is_pages() {
+        codecs.extend(Codec::columnar());
+    }
     let packed: Vec<_> = codecs.iter().map(|codec| Packed::new(codec, set)).collect();
     let compress: Vec<_> = packed.iter().map(|one| Some(one.compression())).collect();
     let decode = packed.iter().map(|one| one.decoding(&packed[0])).collect();

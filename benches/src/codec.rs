@@ -1,7 +1,7 @@
 //! pglzx and its peers behind one interface.
 
 use pglzx::ablation::{self, Variant};
-use pglzx::{Backend, Compressor, Decompressor, Level, Strategy};
+use pglzx::{Backend, Compressor, Decompressor, Level, Strategy, columnar};
 use pglzx_testkit::oracle;
 use std::cell::RefCell;
 
@@ -52,6 +52,16 @@ impl Codec {
         Self::pglzx(level.name(), Compressor::new(level).strategy(strategy), Decompressor::new())
     }
 
+    /// Both levels of the columnar codec, which is for pages. Stock cannot read what it writes.
+    pub fn columnar() -> [Codec; 2] {
+        [Level::Fast, Level::Balanced].map(|level| Codec {
+            name: format!("columnar {level}"),
+            writes_pglz: false,
+            compress: Box::new(move |src, dst| columnar::encode_into(src, dst, level).ok()),
+            decompress: Box::new(|src, dst| columnar::decode_into(src, dst).ok()),
+        })
+    }
+
     /// A level of pglzx, held to one backend.
     pub fn on_backend(level: Level, backend: Backend) -> Codec {
         let compressor = Compressor::new(level).backend(backend);
@@ -96,7 +106,7 @@ impl Codec {
     }
 
     /// liblz4's block format at its default speed, as PostgreSQL uses it.
-    fn lz4() -> Codec {
+    pub fn lz4() -> Codec {
         Codec {
             name: "LZ4".into(),
             writes_pglz: false,
@@ -110,7 +120,7 @@ impl Codec {
     }
 
     /// libzstd at its default level. It keeps its contexts between calls, which favours it.
-    fn zstd() -> Codec {
+    pub fn zstd() -> Codec {
         let compressor = RefCell::new(zstd::bulk::Compressor::new(3).expect("a zstd context"));
         let decompressor = RefCell::new(zstd::bulk::Decompressor::new().expect("a zstd context"));
         Codec {

@@ -28,6 +28,13 @@ impl Set {
     pub fn bytes(&self) -> usize {
         self.records.iter().map(Vec::len).sum()
     }
+
+    /// Whether most records have a header that states PostgreSQL's page size and layout version.
+    pub fn is_pages(&self) -> bool {
+        let stated = (PAGE_SIZE as u16 | 4).to_le_bytes();
+        let pages = self.records.iter().filter(|record| record.get(18..20) == Some(&stated));
+        2 * pages.count() > self.records.len()
+    }
 }
 
 /// Page images, documents, random bytes, runs and short periods, in records of up to 8 KB.
@@ -132,6 +139,12 @@ mod tests {
         assert_eq!(split_records(b"\x01\0\0\0a\x02\0\0\0b").unwrap_err(), "record 2 is cut short");
         assert_eq!(split_records(b"\x01\0").unwrap_err(), "record 1 is cut short");
         assert_eq!(split_records(b"").unwrap_err(), "no records");
+    }
+
+    #[test]
+    fn sets_of_pages_are_told_from_others() {
+        let pages = built_in().into_iter().filter(Set::is_pages).map(|set| set.name);
+        assert_eq!(pages.collect::<Vec<_>>(), ["heap", "btree"]);
     }
 
     #[test]

@@ -95,7 +95,7 @@ mod tests {
     #[test]
     fn every_codec_shrinks_a_run() {
         let set = Set::cut("run", &[7; 4000], 2000);
-        for codec in Codec::all() {
+        for codec in Codec::all().into_iter().chain(Codec::columnar()) {
             let packed = Packed::new(&codec, &set);
             assert!(packed.ratio() < 0.1, "{}", codec.name);
             assert_eq!(packed.decoding(&packed).unwrap().bytes, 4000);

@@ -1,6 +1,7 @@
 //! Measures what `docs/performance.md` reports, and prints it or writes it into that page.
 
 mod cliffs;
+mod columnar;
 mod page;
 mod peers;
 mod plot;
@@ -8,6 +9,7 @@ mod techniques;
 
 use clap::{Parser, ValueEnum};
 use pglzx_benches::data;
+use std::cell::LazyCell;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -34,6 +36,8 @@ enum Section {
     Files,
     /// The same on generated pages, prose, JSON, random bytes, runs and periods
     BuiltIn,
+    /// Columnar images beside LZ4 and zstd, on the sets of pages
+    Columnar,
     /// Speed by the size of a record
     Sizes,
     /// `fast` and `balanced` with one technique switched off
@@ -54,8 +58,11 @@ fn run(options: Options) -> Result<Vec<String>, String> {
         None if options.sections.contains(&Files) => return Err("`files` needs --data".into()),
         None => (data::built_in(), BuiltIn, "generated data"),
     };
-    let all = [headline, Sizes, Techniques, Backends, Cliffs, Scaling];
-    let sections = if options.sections.is_empty() { &all[..] } else { &options.sections };
+    let mut all = vec![headline, Columnar, Sizes, Techniques, Backends, Cliffs, Scaling];
+    all.retain(|&section| section != Columnar || sets.iter().any(data::Set::is_pages));
+    let sections = if options.sections.is_empty() { &all } else { &options.sections };
+    // The plot and the section `columnar` show one measurement.
+    let pages = LazyCell::new(|| columnar::measure(&sets));
 
     let mut found = Vec::new();
     for &section in sections {
@@ -66,11 +73,20 @@ fn run(options: Options) -> Result<Vec<String>, String> {
             _ if section == headline => {
                 let results = peers::measure(&sets);
                 if options.write {
-                    page::write_plot(&plot::draw(&results.means()?, caption))?;
+                    let mut rows = vec![(caption, results.means()?)];
+                    rows.extend(
+                        pages
+                            .iter()
+                            .map(|pages| ("the page images alone", pages.means_of(|_| true))),
+                    );
+                    page::write_plot(&plot::draw(&rows))?;
                 }
                 (results.tables(caption), Some("peers"))
             }
             Files | BuiltIn => (peers::measure(&data::built_in()).tables("generated data"), None),
+            Columnar => {
+                (columnar::tables(pages.as_ref().ok_or("no data set is of pages")?), Some(name))
+            }
             Sizes => (peers::measure(&data::SIZES.map(data::sized)).speeds(), Some(name)),
             Techniques => (techniques::techniques(&sets)?, Some(name)),
             Backends => (techniques::backends(&sets)?, Some(name)),

@@ -29,15 +29,19 @@ impl Figures {
 }
 
 pub struct Results {
-    /// PostgreSQL is the first.
+    /// The first is the baseline: only the records that it compresses are decoded.
     codecs: Vec<String>,
     /// Each set's name, and the figures of each codec.
-    rows: Vec<(String, Vec<Figures>)>,
+    pub rows: Vec<(String, Vec<Figures>)>,
 }
 
+/// Every level and peer, with PostgreSQL first.
 pub fn measure(sets: &[Set]) -> Results {
-    let codecs = Codec::all();
-    let rows = sets.iter().map(|set| (set.name.clone(), measure_set(&codecs, set))).collect();
+    measure_with(Codec::all(), sets)
+}
+
+pub fn measure_with<'a>(codecs: Vec<Codec>, sets: impl IntoIterator<Item = &'a Set>) -> Results {
+    let rows = sets.into_iter().map(|set| (set.name.clone(), measure_set(&codecs, set))).collect();
     Results { codecs: codecs.into_iter().map(|codec| codec.name).collect(), rows }
 }
 
@@ -60,17 +64,22 @@ fn measure_set(codecs: &[Codec], set: &Set) -> Vec<Figures> {
 }
 
 impl Results {
-    /// Each codec's name and geometric means.
+    /// The means over the sets that PostgreSQL compresses.
     pub fn means(&self) -> Result<Vec<(&str, Figures)>, String> {
-        let rows =
-            || self.rows.iter().map(|(_, row)| row).filter(|row| row[0].ratio < COMPRESSIBLE);
-        rows().next().ok_or(NOTHING_COMPRESSIBLE)?;
+        let counts = |baseline: &Figures| baseline.ratio < COMPRESSIBLE;
+        self.rows.iter().find(|(_, row)| counts(&row[0])).ok_or(NOTHING_COMPRESSIBLE)?;
+        Ok(self.means_of(counts))
+    }
+
+    /// Each codec's name and geometric means, over the sets on which the baseline `counts`.
+    pub fn means_of(&self, counts: fn(&Figures) -> bool) -> Vec<(&str, Figures)> {
+        let rows = || self.rows.iter().map(|(_, row)| row).filter(|row| counts(&row[0]));
         let figures = |index: usize| Figures {
             ratio: mean(rows().map(|row| row[index].ratio)),
             compress: mean(rows().map(|row| row[index].compress)),
             decode: rows().map(|row| row[index].decode).collect::<Option<Vec<_>>>().map(mean),
         };
-        Ok(self.codecs.iter().enumerate().map(|(index, name)| (&**name, figures(index))).collect())
+        self.codecs.iter().enumerate().map(|(index, name)| (&**name, figures(index))).collect()
     }
 
     /// The means, if any set is compressible, and then each set's sizes and speeds.

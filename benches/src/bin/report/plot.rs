@@ -5,9 +5,12 @@ use pglzx::Level;
 use std::ops::Range;
 
 const OURS: &str = "#0b62c4";
+const COLUMNAR: &str = "#9333ea";
 const SAME_FORMAT: &str = "#c2410c";
 const OTHER_FORMAT: &str = "#6b7280";
 
+const LETTER_WIDTH: f64 = 7.2;
+const ROW_HEIGHT: usize = 440;
 const PANEL_WIDTH: f64 = 370.0;
 /// The panels' top and bottom.
 const ROWS: Range<f64> = 78.0..388.0;
@@ -18,32 +21,51 @@ struct Point<'a> {
     speed: f64,
 }
 
-/// Compression and decoding side by side, from each codec's means.
-pub fn draw(means: &[(&str, Figures)], caption: &str) -> String {
+/// A row of two panels for each caption, from each codec's means.
+pub fn draw(rows: &[(&str, Vec<(&str, Figures)>)]) -> String {
+    let height = ROW_HEIGHT * rows.len();
+    let mut svg = vec![
+        format!(
+            r##"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 900 {height}" width="900" height="{height}" font-family="sans-serif" font-size="13" fill="#1f2937">"##
+        ),
+        "<title>Size against speed</title>".into(),
+        format!(r##"<rect width="900" height="{height}" fill="#fff"/>"##),
+    ];
+    for (index, (caption, means)) in rows.iter().enumerate() {
+        svg.push(format!(r#"<g transform="translate(0 {})">"#, ROW_HEIGHT * index));
+        svg.extend(row(means, caption));
+        svg.push("</g>".into());
+    }
+    svg.push("</svg>\n".into());
+    svg.join("\n")
+}
+
+/// Compression and decoding side by side, under a title and a legend.
+fn row(means: &[(&str, Figures)], caption: &str) -> Vec<String> {
     let points = |speed: fn(&Figures) -> Option<f64>| -> Vec<Point> {
         let point = |&(name, figures)| {
             Some(Point { name, speed: speed(&figures)?, percent: 100.0 * figures.ratio })
         };
         means.iter().filter_map(point).collect()
     };
-    let mut svg = vec![
-        r##"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 900 440" width="900" height="440" font-family="sans-serif" font-size="13" fill="#1f2937">"##.into(),
-        format!("<title>Size against speed on {caption}</title>"),
-        r##"<rect width="900" height="440" fill="#fff"/>"##.into(),
-        text(60.0, 28.0, r#"font-size="15" font-weight="bold""#, &format!("Size against speed on {caption}")),
-    ];
+    let title = format!("Size against speed on {caption}");
+    let mut svg = vec![text(60.0, 28.0, r#"font-size="15" font-weight="bold""#, &title)];
     let legend = [
-        (OURS, "pglzx", 535.0),
-        (SAME_FORMAT, "other pglz", 615.0),
-        (OTHER_FORMAT, "other formats", 725.0),
+        (OURS, "pglzx"),
+        (COLUMNAR, "stock PostgreSQL cannot read"),
+        (SAME_FORMAT, "other pglz"),
+        (OTHER_FORMAT, "other formats"),
     ];
-    for (colour, name, x) in legend {
-        svg.extend([dot(x, 24.0, colour), text(x + 10.0, 28.0, "", name)]);
+    let mut x = 515.0;
+    for (shade, name) in legend {
+        if means.iter().any(|(codec, _)| colour(codec) == shade) {
+            svg.extend([dot(x, 24.0, shade), text(x + 10.0, 28.0, "", name)]);
+            x += LETTER_WIDTH * name.len() as f64 + 35.0;
+        }
     }
     svg.extend(panel(60.0, "Compression, MB/s", &points(|figures| Some(figures.compress))));
     svg.extend(panel(510.0, "Decoding, MB/s", &points(|figures| figures.decode)));
-    svg.push("</svg>\n".into());
-    svg.join("\n")
+    svg
 }
 
 fn panel(left: f64, title: &str, points: &[Point]) -> Vec<String> {
@@ -80,7 +102,7 @@ fn panel(left: f64, title: &str, points: &[Point]) -> Vec<String> {
     let mut taken: Vec<_> = dots.clone().map(|(x, y)| Area::around(x, y, 10.0)).collect();
     for (point, (x, y)) in points.iter().zip(dots) {
         let colour = colour(point.name);
-        let label = place_label(x, y, 7.2 * point.name.len() as f64 + 7.0, &taken);
+        let label = place_label(x, y, LETTER_WIDTH * point.name.len() as f64 + 7.0, &taken);
         let style = format!(r#"{middle} fill="{colour}""#);
         svg.extend([dot(x, y, colour), text(label.x, label.y + 4.0, &style, point.name)]);
         taken.push(label);
@@ -124,6 +146,7 @@ fn colour(codec: &str) -> &'static str {
     match codec {
         "PostgreSQL" | "pglz crate" => SAME_FORMAT,
         _ if codec.parse::<Level>().is_ok() => OURS,
+        _ if codec.starts_with("columnar") => COLUMNAR,
         _ => OTHER_FORMAT,
     }
 }
