@@ -60,6 +60,92 @@ CHECKPOINT;
 VACUUM FREEZE
 """
 
+# Three more applications. Each is a load, and then work after a checkpoint that changes rows all
+# over its tables and adds new ones. {n} is the scale, and their text is that of `packages`.
+ORDERS = """
+CREATE TABLE orders (
+    shop smallint, id int, customer int NOT NULL, placed timestamptz NOT NULL, due date,
+    status char(1) NOT NULL, total numeric(12, 2), currency char(3), PRIMARY KEY (shop, id));
+CREATE TABLE order_lines (
+    shop smallint, order_id int, line smallint, sku varchar(16) NOT NULL, quantity numeric(9, 3),
+    price numeric(10, 2), discount numeric(4, 2), shipped timestamptz,
+    PRIMARY KEY (shop, order_id, line));
+CREATE INDEX ON orders (customer, placed);
+CREATE INDEX ON order_lines (sku);
+CREATE PROCEDURE place(first int, last int) LANGUAGE sql AS $$
+    WITH placed AS (
+        INSERT INTO orders SELECT 1 + random() * 11, id, 1 + random() ^ 2 * 20000,
+            to_timestamp(1.7e9 + id * 95 + random() * 95), date '2023-11-20' + id / 900, 'N',
+            random() ^ 3 * 4000, CASE WHEN random() < 0.8 THEN 'EUR' ELSE 'CHF' END
+        FROM generate_series(first, last) id RETURNING shop, id, customer)
+    INSERT INTO order_lines SELECT shop, id, line, 'A-' || to_hex(4096 + item * 37),
+        1 + floor(random() ^ 4 * 20), abs(hashint4(item) % 30000) / 100.0,
+        CASE WHEN random() < 0.2 THEN 5 * ceil(random() * 4) END
+    FROM (SELECT *, (random() ^ 2 * 9000)::int AS item
+        FROM placed, generate_series(1, 1 + (id + customer) % 7) line) lines
+$$;
+CALL place(1, {n})
+"""
+ORDERS_WORK = """
+UPDATE orders SET status = 'S' WHERE hashint4(id) % 100 = 0;
+UPDATE order_lines SET shipped = to_timestamp(1.71e9 + order_id * 0.37)
+    WHERE hashint4(order_id) % 100 = 0;
+CALL place({n} + 1, {n} + {n} / 100)
+"""
+
+WEBAPP = """
+CREATE TABLE posts (
+    id uuid PRIMARY KEY, author uuid NOT NULL, parent uuid, created timestamptz NOT NULL,
+    edited timestamptz, deleted timestamptz, is_public bool NOT NULL, likes int NOT NULL,
+    title text, body text NOT NULL, details jsonb);
+CREATE INDEX ON posts (author, created);
+CREATE INDEX ON posts (parent) WHERE parent IS NOT NULL;
+CREATE PROCEDURE post(first int, last int) LANGUAGE sql AS $$
+    INSERT INTO posts SELECT md5('post' || n)::uuid,
+        md5('user' || (random() ^ 3 * 5000)::int)::uuid,
+        CASE WHEN random() < 0.4 THEN md5('post' || (random() * n)::int)::uuid END,
+        to_timestamp(1.7e9 + n * 40 + random() * 40), NULL, NULL, random() < 0.9,
+        random() ^ 6 * 300, CASE WHEN random() < 0.6 THEN package END,
+        concat_ws(' ', description, CASE WHEN random() < 0.3 THEN depends END),
+        CASE WHEN random() < 0.7 THEN
+            jsonb_build_object('tags', ARRAY[section], 'client', version, 'bytes', size) END
+    FROM generate_series(first, last) n
+    JOIN packages ON id = 1 + abs(hashint4(n) % (SELECT max(id) FROM packages)) ORDER BY n
+$$;
+CALL post(1, {n})
+"""
+WEBAPP_WORK = """
+UPDATE posts SET likes = likes + 1 WHERE uuid_hash(id) % 100 = 0;
+UPDATE posts SET edited = created + random() * interval '9 days', body = body || ' (edited)'
+    WHERE uuid_hash(id) % 301 = 1;
+CALL post({n} + 1, {n} + {n} / 100)
+"""
+
+METRICS = """
+CREATE TABLE readings (
+    taken timestamptz, sensor int, temperature float8, humidity real, packets bigint,
+    fault smallint, PRIMARY KEY (sensor, taken));
+CREATE INDEX ON readings (taken);
+CREATE PROCEDURE measure(first int, last int) LANGUAGE sql AS $$
+    INSERT INTO readings SELECT to_timestamp(1.7e9 + n * 0.05 + random() * 0.04), n % 200,
+        round((15 + n % 200 % 13 + 4 * sin(n / 9000.0) + random())::numeric, 2),
+        40 + n % 200 % 17 + random() * 3, n::bigint * (1 + n % 200) + random() * 99,
+        CASE WHEN random() < 0.01 THEN 1 + random() * 5 END
+    FROM generate_series(first, last) n
+$$;
+CALL measure(1, 3 * {n})
+"""
+METRICS_WORK = """
+UPDATE readings SET temperature = temperature - 0.25 WHERE sensor = 7;
+CALL measure(3 * {n} + 1, 3 * {n} + {n} / 10)
+"""
+
+APPLICATIONS = {
+    "wal-orders": (ORDERS, ORDERS_WORK),
+    "wal-webapp": (WEBAPP, WEBAPP_WORK),
+    "wal-metrics": (METRICS, METRICS_WORK),
+}
+
 Sets = Iterator[tuple[str, list[bytes]]]
 
 
@@ -164,6 +250,13 @@ def wal_sets(cluster: Cluster, args: argparse.Namespace) -> Sets:
             cluster.sql(UUIDS, "VACUUM pgbench_accounts")
         with logging_images(cluster, args.pglzx.resolve()) as pages:
             cluster.run("pgbench", "-n", "--random-seed=1", f"-t{4000 // args.shrink}")
+        yield name, sample(pages, size)
+
+    for name, scripts in APPLICATIONS.items():
+        load, work = (script.format(n=40_000 // args.shrink) for script in scripts)
+        cluster.sql("SELECT setseed(0.1)", load, "VACUUM ANALYZE")
+        with logging_images(cluster, args.pglzx.resolve()) as pages:
+            cluster.sql("SELECT setseed(0.2)", work)
         yield name, sample(pages, size)
 
 
