@@ -1,5 +1,6 @@
 //! A page image, and the way back to its page.
 
+use pglzx::columnar;
 use pglzx::page::{self, Hole};
 
 /// The size of a data page. The WAL does not state it, and this is the default of every build.
@@ -21,7 +22,7 @@ pub struct Relation {
 pub enum Compression {
     /// Not compressed.
     Plain,
-    /// A pglz stream.
+    /// A pglz stream, or a columnar image under the same flag.
     Pglz,
     /// An LZ4 block.
     Lz4,
@@ -53,10 +54,20 @@ impl<B: AsRef<[u8]>> Image<B> {
         Image { relation, fork, block, compression, hole, bytes: self.bytes.as_ref().to_vec() }
     }
 
+    /// Whether it is a columnar image, which a stock server cannot replay.
+    pub fn is_columnar(&self) -> bool {
+        self.compression == Compression::Pglz && columnar::is_columnar(self.bytes.as_ref())
+    }
+
     /// Writes the page, with its hole zeroed.
     pub fn restore(&self, page: &mut [u8; BLOCK_SIZE]) -> Result<(), String> {
         let (stored, mut buffer) = (self.bytes.as_ref(), [0; BLOCK_SIZE]);
         let bytes = match self.compression {
+            Compression::Pglz if self.is_columnar() => {
+                let joined = &mut buffer[..BLOCK_SIZE.saturating_sub(self.hole.len.into())];
+                columnar::decode_into(stored, joined).map_err(|error| error.to_string())?;
+                joined
+            }
             Compression::Plain | Compression::Pglz => stored,
             Compression::Lz4 => {
                 let len =
@@ -68,7 +79,8 @@ impl<B: AsRef<[u8]>> Image<B> {
                 &buffer[..len.map_err(|_| "corrupt page image: zstd cannot decode it")?]
             }
         };
-        let image = page::Image { bytes, compressed: self.compression == Compression::Pglz };
-        page::restore(image, self.hole, page).map_err(|error| error.to_string())
+        let compressed = self.compression == Compression::Pglz && !self.is_columnar();
+        page::restore(page::Image { bytes, compressed }, self.hole, page)
+            .map_err(|error| error.to_string())
     }
 }

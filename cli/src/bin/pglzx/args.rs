@@ -34,10 +34,10 @@ pub enum Command {
     Inspect(Inspect),
     /// Measure each level on the 8 KB blocks of your files
     ///
-    /// Every block's round trip is verified. Without a file it runs on generated pages and
-    /// documents.
+    /// Every block's round trip is verified. A table's or an index's file is measured with the
+    /// columnar codec too. Without a file it runs on generated pages and documents.
     Bench(Bench),
-    /// Report what each level, lz4 and zstd would make of your WAL
+    /// Report what each level, columnar images, lz4 and zstd would make of your WAL
     ///
     /// It reads the WAL of PostgreSQL 15 to 18, and changes nothing there. Broken WAL is named by
     /// file and LSN; the rest is still reported, and the exit status is 1.

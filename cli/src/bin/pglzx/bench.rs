@@ -4,8 +4,9 @@ use crate::args::Bench;
 use crate::input::Input;
 use crate::output::print;
 use crate::text::{count, percent, size};
+use crate::wal::method::Method;
 use anyhow::{Context, Result, ensure};
-use pglzx::{Backend, Compressor, Level};
+use pglzx::{Backend, Compressor, Level, columnar};
 use pglzx_cli::clock::cpu_time;
 use pglzx_datagen::Kind;
 use std::mem::MaybeUninit;
@@ -27,6 +28,7 @@ const SAMPLES: [(&str, Kind); 3] = [
 /// One level's totals over one input.
 struct Tally {
     level: Level,
+    is_columnar: bool,
     raw: u64,
     stored: u64,
     refused: u64,
@@ -69,7 +71,7 @@ fn measure(
     levels: &[Level],
     mut fill: impl FnMut(&mut Vec<u8>) -> Result<()>,
 ) -> Result<()> {
-    let mut tallies: Vec<Tally> = levels.iter().map(|&level| Tally::new(level)).collect();
+    let mut tallies: Vec<Tally> = levels.iter().map(|&level| Tally::new(level, false)).collect();
     let (mut batch, mut total) = (Vec::new(), 0);
     loop {
         batch.clear();
@@ -77,9 +79,14 @@ fn measure(
         if batch.is_empty() {
             break;
         }
+        if total == 0 && batch.chunks(BLOCK).any(is_page) {
+            let levels =
+                levels.iter().filter(|level| matches!(level, Level::Fast | Level::Balanced));
+            tallies.extend(levels.map(|&level| Tally::new(level, true)));
+        }
         total += batch.len() as u64;
         for tally in &mut tallies {
-            tally.add(&batch).with_context(|| format!("{name}: level {}", tally.level))?;
+            tally.add(&batch).with_context(|| format!("{name}: level {}", tally.name()))?;
         }
     }
     print(|out| {
@@ -88,33 +95,68 @@ fn measure(
         }
         let blocks = count(total.div_ceil(BLOCK as u64), "block");
         writeln!(out, "\n{name}: {}, {blocks}, all verified", size(total))?;
-        writeln!(out, "  level         size  of raw  refused       compress         decode")?;
+        let width = tallies.iter().map(|tally| tally.name().len()).fold(8, usize::max);
+        writeln!(
+            out,
+            "  {:width$}      size  of raw  refused       compress         decode",
+            "level"
+        )?;
         tallies.iter().try_for_each(|tally| {
             writeln!(
                 out,
-                "  {:<8} {:>9} {:>6.1}% {:>8} {:>14} {:>14}",
-                tally.level,
+                "  {:width$} {:>9} {:>6.1}% {:>8} {:>14} {:>14}{}",
+                tally.name(),
                 size(tally.stored),
                 percent(tally.stored, tally.raw),
                 tally.refused,
                 speed(tally.raw, tally.compress),
                 speed(tally.decoded, tally.decode),
+                if tally.is_columnar { "  stock cannot read it" } else { "" },
             )
         })
     })
 }
 
+/// Whether a block's header states PostgreSQL's page size and layout version.
+fn is_page(block: &[u8]) -> bool {
+    block.len() == BLOCK && block[18..20] == (BLOCK as u16 | 4).to_le_bytes()
+}
+
 impl Tally {
-    fn new(level: Level) -> Self {
+    fn new(level: Level, is_columnar: bool) -> Self {
         let (compress, decode) = (Duration::ZERO, Duration::ZERO);
-        Self { level, raw: 0, stored: 0, refused: 0, decoded: 0, compress, decode }
+        Self { level, is_columnar, raw: 0, stored: 0, refused: 0, decoded: 0, compress, decode }
+    }
+
+    fn name(&self) -> &'static str {
+        if self.is_columnar { Method::Columnar(self.level).name() } else { self.level.name() }
+    }
+
+    /// Writes a block's stream to `slot` and returns its length, or `None` if it is refused.
+    fn pack(
+        &self,
+        block: &[u8],
+        slot: &mut [MaybeUninit<u8>],
+        workspace: &mut [MaybeUninit<u8>],
+    ) -> Result<Option<usize>> {
+        if self.is_columnar {
+            let shorter = &mut slot[..block.len() - 1];
+            return match columnar::Encoder::new(self.level).encode_into_uninit(block, shorter) {
+                Err(columnar::Error::OutputTooSmall) => Ok(None),
+                image => Ok(Some(image?.len())),
+            };
+        }
+        match Compressor::new(self.level).compress_with_workspace(block, slot, workspace) {
+            Err(error) if error.is_refusal() => Ok(None),
+            stream => Ok(Some(stream?.len())),
+        }
     }
 
     /// Compresses, decodes and compares every block of `batch`.
     fn add(&mut self, batch: &[u8]) -> Result<()> {
         let least = if self.raw == 0 { STEADY } else { Duration::ZERO };
-        let compressor = Compressor::new(self.level);
-        let mut workspace = Box::new_uninit_slice(compressor.workspace_size(BLOCK));
+        let mut workspace =
+            Box::new_uninit_slice(Compressor::new(self.level).workspace_size(BLOCK));
         // Both buffers are written once here, to keep page faults out of the timings.
         let mut slots = vec![MaybeUninit::new(1); batch.len().next_multiple_of(BLOCK)];
         let mut decoded = vec![1; batch.len()];
@@ -123,11 +165,11 @@ impl Tally {
         self.compress += best_time(least, || {
             lengths.clear();
             for (block, slot) in batch.chunks(BLOCK).zip(slots.chunks_mut(BLOCK)) {
-                let stream = compressor.compress_with_workspace(block, slot, &mut workspace);
-                lengths.push(stream.map(|stream| stream.len()));
+                lengths.push(self.pack(block, slot, &mut workspace));
             }
         });
-        let streams: Vec<Result<&[u8], _>> = (lengths.iter().zip(slots.chunks(BLOCK)))
+        let lengths: Vec<Option<usize>> = lengths.into_iter().collect::<Result<_>>()?;
+        let streams: Vec<Option<&[u8]>> = (lengths.iter().zip(slots.chunks(BLOCK)))
             // SAFETY: the compressor has just written a stream of `len` bytes to this slot.
             .map(|(len, slot)| len.map(|len| unsafe { from_raw_parts(slot.as_ptr().cast(), len) }))
             .collect();
@@ -135,8 +177,9 @@ impl Tally {
         let mut failure = None;
         self.decode += best_time(least, || {
             for (stream, block) in streams.iter().zip(decoded.chunks_mut(BLOCK)) {
-                if let Ok(stream) = stream {
-                    failure = failure.or(pglzx::decompress_into(stream, block).err());
+                // This takes pglz streams too.
+                if let Some(stream) = stream {
+                    failure = failure.or(columnar::decode_into(stream, block).err());
                 }
             }
         });
@@ -145,13 +188,12 @@ impl Tally {
             streams.iter().zip(batch.chunks(BLOCK)).zip(decoded.chunks(BLOCK))
         {
             match stream {
-                Ok(stream) => {
+                Some(stream) => {
                     ensure!(block == back, "the block at byte {} came back changed", self.raw);
                     self.stored += stream.len() as u64;
                     self.decoded += block.len() as u64;
                 }
-                Err(error) => {
-                    ensure!(error.is_refusal(), *error);
+                None => {
                     self.stored += block.len() as u64;
                     self.refused += 1;
                 }

@@ -5,6 +5,7 @@ use super::{Form, Value, hex};
 use crate::args;
 use crate::input::Input;
 use anyhow::{Context, Result, bail, ensure};
+use pglzx::columnar::is_columnar;
 use pglzx::datum::{self, Datum, Storage};
 
 /// How much is looked at to choose the size limit.
@@ -12,6 +13,8 @@ const PEEK: usize = 4096;
 /// The bytes that a damaged value must decode to before its form is believed. A stream that is
 /// read from the wrong place seldom survives its first match.
 const CONVINCING: usize = 24;
+const COLUMNAR: &str = "this starts as a columnar page image, which is no pglz stream: \
+    `pglzx wal --extract` restores those from WAL";
 
 /// Reads a value, and returns its bytes and their form.
 pub fn load(input: &Input, args: &args::Value) -> Result<(Vec<u8>, Form)> {
@@ -36,6 +39,7 @@ fn interpret(input: Vec<u8>, args: &args::Value) -> Result<(Vec<u8>, Form)> {
 
     let is_hex = args.hex || (!args.binary && is_hex(&input, stated)?);
     let bytes = if is_hex { hex::parse(&input)? } else { input };
+    ensure!(!(args.raw && is_columnar(&bytes)), COLUMNAR);
     let form = stated.map_or_else(|| find_form(&bytes), Ok)?;
     Ok((bytes, form))
 }
@@ -75,6 +79,9 @@ fn find_form(bytes: &[u8]) -> Result<Form> {
         );
         return Ok(Form::Chunks);
     }
+
+    // The chunks of a value of a few particular sizes start with the same three bytes.
+    ensure!(!is_columnar(bytes), "{COLUMNAR}; if it is a value's damaged chunks, give --chunks");
 
     // Any bytes pass for an uncompressed datum of the wrong length, so only a stream convinces.
     let has_stream = matches!(&datum, Ok(v) if matches!(v.storage(), Storage::Pglz | Storage::Lz4));

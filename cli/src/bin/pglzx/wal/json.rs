@@ -1,6 +1,6 @@
 //! The report, for programs. Its keys are stable: `docs/wal.md` lists them.
 
-use super::advice::recommend;
+use super::advice::{recommend, recommend_columnar};
 use super::survey::{STORED_AS, Survey};
 use crate::text::percent;
 use pglzx::Backend;
@@ -64,6 +64,7 @@ pub fn write(survey: &Survey, top: usize, out: &mut dyn Write) -> io::Result<()>
         "problem_count": survey.problem_count,
         "problems": Value::from_iter(problems),
         "recommendation": recommend(survey),
+        "columnar_recommendation": recommend_columnar(survey),
     });
     writeln!(out, "{report:#}")
 }

@@ -1,7 +1,7 @@
 //! The ways in which a server can store a page image, each done as the server does it.
 
 use pglzx::page::{self, Page};
-use pglzx::{Compressor, Level};
+use pglzx::{Compressor, Level, columnar};
 use pglzx_cli::wal::BLOCK_SIZE;
 use std::mem::MaybeUninit;
 
@@ -14,6 +14,8 @@ const ZSTD_LEVEL: i32 = 3;
 pub enum Method {
     Off,
     Pglzx(Level),
+    /// At `fast` or `balanced`. A stock server cannot replay these images.
+    Columnar(Level),
     Lz4,
     Zstd,
 }
@@ -21,7 +23,8 @@ pub enum Method {
 impl Method {
     pub fn all() -> impl Iterator<Item = Self> {
         let levels = Level::ALL.iter().map(|&level| Self::Pglzx(level));
-        [Self::Off].into_iter().chain(levels).chain([Self::Lz4, Self::Zstd])
+        let columnar = [Level::Fast, Level::Balanced].map(Self::Columnar);
+        [Self::Off].into_iter().chain(levels).chain(columnar).chain([Self::Lz4, Self::Zstd])
     }
 
     /// The methods to measure. The first is always `Off`, which the others are compared with.
@@ -34,6 +37,8 @@ impl Method {
         match self {
             Self::Off => "off",
             Self::Pglzx(level) => level.name(),
+            Self::Columnar(Level::Fast) => "columnar-fast",
+            Self::Columnar(_) => "columnar-balanced",
             Self::Lz4 => "lz4",
             Self::Zstd => "zstd",
         }
@@ -63,7 +68,7 @@ impl Packer {
         let plain = bytes.len() - usize::from(hole.len);
         let extra = if hole.len > 0 { HOLE_LEN_COST } else { 0 };
         let Self { joined, image, workspace } = self;
-        if hole.len > 0 && matches!(method, Method::Lz4 | Method::Zstd) {
+        if hole.len > 0 && matches!(method, Method::Columnar(_) | Method::Lz4 | Method::Zstd) {
             let (before, rest) = bytes.split_at(hole.offset.into());
             joined.clear();
             joined.extend_from_slice(before);
@@ -77,6 +82,7 @@ impl Packer {
                 let image = page::compress_many(&Compressor::new(level), &[page], image, workspace);
                 image.ok().filter(|image| image.compressed).map(|image| image.bytes.len())
             }
+            Method::Columnar(level) => columnar::encode_into(source, image, level).ok(),
             Method::Lz4 => lz4::block::compress_to_buffer(source, None, false, image).ok(),
             Method::Zstd => zstd::zstd_safe::compress(&mut image[..], source, ZSTD_LEVEL).ok(),
         };

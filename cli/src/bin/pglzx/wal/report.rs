@@ -1,6 +1,6 @@
 //! The report, for people.
 
-use super::advice::recommend;
+use super::advice::{recommend, recommend_columnar};
 use super::method::Method;
 use super::survey::{Cost, STORED_AS, Survey};
 use crate::text::{count, percent, seconds, size};
@@ -15,6 +15,9 @@ pub fn write(survey: &Survey, top: usize, out: &mut dyn Write) -> io::Result<()>
     if survey.counts.image_count() > 0 {
         methods(survey, out)?;
         relations(survey, top, out)?;
+    }
+    if let Some(advice) = recommend_columnar(survey) {
+        writeln!(out, "\nBest: {advice} The best that stock can replay is below.")?;
     }
     writeln!(out, "\nRecommendation: {}", recommend(survey))
 }
@@ -50,22 +53,31 @@ fn overview(survey: &Survey, out: &mut dyn Write) -> io::Result<()> {
     write!(out, "images   {}, in {}: {share:.1}% of the WAL", counts.image_count(), size(bytes))?;
     let kinds = counts.images.iter().zip(STORED_AS).filter(|&(&number, _)| number > 0);
     match list(kinds.map(|(number, name)| format!("{number} {name}"))) {
-        kinds if kinds.is_empty() => writeln!(out),
-        kinds => writeln!(out, " ({kinds})"),
+        kinds if kinds.is_empty() => writeln!(out)?,
+        kinds => writeln!(out, " ({kinds})")?,
     }
+    if let columnar @ 1.. = counts.columnar_count() {
+        let images = count(columnar, "columnar image");
+        writeln!(out, "note     stock PostgreSQL cannot replay this WAL: it holds {images}")?;
+    }
+    Ok(())
 }
 
 fn methods(survey: &Survey, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "\nThe same work with each method (pglzx on {}):", Backend::detect())?;
-    writeln!(out, "  method                 WAL  against now     images        CPU  per image")?;
+    writeln!(
+        out,
+        "  method                         WAL  against now     images        CPU  per image"
+    )?;
     for each in survey.predictions() {
         let name = match each.method {
             Method::Pglzx(level) => format!("pglzx {level}"),
+            Method::Columnar(level) => format!("pglzx columnar {level}"),
             method => method.name().into(),
         };
         writeln!(
             out,
-            "  {name:<15} {:>10} {:>+11.1}% {:>10} {:>10} {:>7.1} us",
+            "  {name:<23} {:>10} {:>+11.1}% {:>10} {:>10} {:>7.1} us",
             size(each.wal_bytes),
             percent(each.wal_bytes, survey.wal_bytes()) - 100.0,
             size(each.image_bytes),
@@ -88,22 +100,29 @@ fn relations(survey: &Survey, top: usize, out: &mut dyn Write) -> io::Result<()>
 
     writeln!(out, "\nThe heaviest relations (tablespace/database/filenode): image bytes and CPU")?;
     write!(out, "  {:<width$} {:>8} {:>9}", "relation", "images", "now")?;
-    columns(survey.methods.iter().map(|method| method.name()), out)?;
+    columns(&survey.methods, survey.methods.iter().map(|method| method.name()), out)?;
     for (name, (_, images)) in names.iter().zip(heaviest) {
         write!(out, "  {name:<width$} {:>8} {:>9}", images.count, size(images.bytes))?;
-        columns(images.costs.iter().map(|cost| size(cost.bytes)), out)?;
+        columns(&survey.methods, images.costs.iter().map(|cost| size(cost.bytes)), out)?;
         if let [_off, costs @ ..] = &images.costs[..]
             && !costs.is_empty()
         {
             write!(out, "  {:width$} {:28}", "", "")?;
-            columns(costs.iter().map(|&Cost { cpu, .. }| seconds(cpu)), out)?;
+            columns(&survey.methods[1..], costs.iter().map(|&Cost { cpu, .. }| seconds(cpu)), out)?;
         }
     }
     Ok(())
 }
 
-fn columns(cells: impl IntoIterator<Item: Display>, out: &mut dyn Write) -> io::Result<()> {
-    cells.into_iter().try_for_each(|cell| write!(out, " {cell:>9}"))?;
+/// Writes a cell for each method, as wide as a size or as the method's name.
+fn columns(
+    methods: &[Method],
+    cells: impl Iterator<Item: Display>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    for (method, cell) in methods.iter().zip(cells) {
+        write!(out, " {cell:>0$}", method.name().len().max(9))?;
+    }
     writeln!(out)
 }
 

@@ -9,8 +9,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-/// The names of the kinds of stored image, in the order of `Compression`.
-pub const STORED_AS: [&str; 4] = ["plain", "pglz", "lz4", "zstd"];
+/// The names of the kinds of stored image, in the order of `Compression`, and then one more.
+pub const STORED_AS: [&str; 5] = ["plain", "pglz", "lz4", "zstd", "columnar"];
+const COLUMNAR: usize = STORED_AS.len() - 1;
 /// The most relations that are tracked. Past it the lighter half is forgotten, so that a workload
 /// that makes tables without end cannot make memory grow with its WAL.
 const MAX_RELATIONS: usize = 100_000;
@@ -24,7 +25,7 @@ pub struct Counts {
     /// Their lengths, with the padding after each.
     record_bytes: u64,
     /// The images of each kind in [`STORED_AS`].
-    pub images: [u64; 4],
+    pub images: [u64; STORED_AS.len()],
     pub image_bytes: u64,
     /// From the start of the first record to the end of the last.
     pub span: Option<(Lsn, Lsn)>,
@@ -92,7 +93,8 @@ impl Counts {
         self.records += 1;
         self.record_bytes += padded(record.len);
         for image in &record.images {
-            self.images[image.compression as usize] += 1;
+            let kind = if image.is_columnar() { COLUMNAR } else { image.compression as usize };
+            self.images[kind] += 1;
             self.image_bytes += image.bytes.len() as u64;
         }
         self.cover(record.lsn, record.end);
@@ -100,6 +102,10 @@ impl Counts {
 
     pub fn image_count(&self) -> u64 {
         self.images.iter().sum()
+    }
+
+    pub fn columnar_count(&self) -> u64 {
+        self.images[COLUMNAR]
     }
 
     fn merge(&mut self, other: &Self) {
