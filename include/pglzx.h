@@ -3,10 +3,11 @@
  *
  *     cc app.c $(pkg-config --cflags --libs pglzx)
  *
- * PostgreSQL decodes every stream that this library writes, and this library decodes every stream
- * that PostgreSQL writes. A stream holds neither its raw size nor a checksum.
+ * PostgreSQL decodes every pglz stream that this library writes, and this library decodes every one
+ * that PostgreSQL writes. A stream holds neither its raw size nor a checksum. Deltas and columnar
+ * images are formats of this library's own, which stock PostgreSQL cannot read.
  *
- * There are two sets of calls. They write the same formats, but the second has tighter limits:
+ * There are two sets of calls. Where both write a format, the second has tighter limits:
  *
  * - Those that return ptrdiff_t are for any engine. They give the bytes written, or a negative
  *   pglzx_error that names the cause. They take pglzx_options, and NULL for an empty buffer.
@@ -21,8 +22,8 @@
  *   writes may overlap an argument, and no struct may lie in a buffer that it writes.
  * - Output buffers may be uninitialised. Their bytes after the result, and all of them after a
  *   failure, may have been overwritten.
- * - It allocates nothing, never aborts, and uses at most 64 KiB of stack: 12 KiB if it decodes a
- *   stream or an image, or has a workspace of pglzx_workspace_bound() bytes.
+ * - It allocates nothing, never aborts, and uses at most 64 KiB of stack: 12 KiB if it decodes only
+ *   pglz, as a stream or a page image, or has a workspace of pglzx_workspace_bound() bytes.
  * - It needs no set-up, and any number of threads may call it at once.
  * - Its output depends on its arguments alone, never on the CPU's features.
  */
