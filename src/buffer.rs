@@ -38,3 +38,22 @@ pub(crate) fn take<'a, T>(
     // SAFETY: `part` has the size and alignment of `count` values, and they need no contents.
     Some(unsafe { core::slice::from_raw_parts_mut(part.as_mut_ptr().cast(), count) })
 }
+
+/// Zeros in the first `len` places of `room`, or in all if it has fewer. A buffer that is sized for
+/// the largest input then costs a small one no time.
+#[inline(always)]
+pub(crate) fn zeroed<T: wide::bytemuck::Pod>(room: &mut [MaybeUninit<T>], len: usize) -> &mut [T] {
+    let len = len.min(room.len());
+    // SAFETY: `room` holds that many, and zeros are a value of `T`.
+    unsafe {
+        room.as_mut_ptr().write_bytes(0, len);
+        core::slice::from_raw_parts_mut(room.as_mut_ptr().cast(), len)
+    }
+}
+
+/// Copies `bytes` to `to[at..]`, if they fit.
+#[inline(always)]
+pub(crate) fn copy(to: &mut [u8], at: usize, bytes: &[u8]) -> Option<()> {
+    to.get_mut(at..)?.get_mut(..bytes.len())?.copy_from_slice(bytes);
+    Some(())
+}

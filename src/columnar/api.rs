@@ -1,7 +1,9 @@
 //! The codec's API: settings and buffers.
 
-use super::{Error, MAGIC, Pglz, plain};
-use crate::buffer::as_uninit;
+use super::decode::Decode;
+use super::encode::{Encode, Image};
+use super::{Error, MAGIC, MAX_LEN, Pglz, VERSION, plain};
+use crate::buffer::{as_uninit, written};
 use crate::{Backend, Level};
 #[cfg(feature = "alloc")]
 use alloc::vec::Vec;
@@ -103,7 +105,16 @@ impl Encoder {
         page: &[u8],
         dst: &'a mut [MaybeUninit<u8>],
     ) -> Result<&'a mut [u8], Error> {
-        plain::encode(backend, self.level, page, dst)
+        let image = backend.run(Encode { page, dst, is_thorough: self.level != Level::Fast });
+        let Some(Image { mut len, has_tables }) = image.filter(|image| image.len < page.len())
+        else {
+            return plain::encode(backend, self.level, page, dst);
+        };
+        if page.len() <= plain::SHORT || !has_tables {
+            len = plain::replace_if_no_longer(backend, self.level, page, dst, len).unwrap_or(len);
+        }
+        // SAFETY: both ways write their bytes if they fit.
+        (len <= dst.len()).then(|| unsafe { written(dst, len) }).ok_or(Error::OutputTooSmall)
     }
 }
 
@@ -133,7 +144,7 @@ impl Decoder {
             let decompressor = crate::Decompressor::new().backend(self.backend.unwrap_or_default());
             return decompressor.decompress(image, raw_len).map_err(Error::Stream);
         }
-        if raw_len > super::MAX_LEN {
+        if raw_len > MAX_LEN {
             return Err(Error::Corrupt);
         }
         collect(raw_len, |dst| self.decode_into_uninit(image, dst))
@@ -163,7 +174,19 @@ impl Decoder {
         image: &[u8],
         dst: &'a mut [MaybeUninit<u8>],
     ) -> Result<&'a mut [u8], Error> {
-        backend.decompress(image, dst)
+        let Some(rest) = image.strip_prefix(&MAGIC) else { return backend.decompress(image, dst) };
+        let body = match rest.split_first() {
+            Some((&VERSION, body)) if dst.len() <= MAX_LEN && body.len() <= 2 * MAX_LEN => body,
+            Some((&version, _)) if version != VERSION => {
+                return Err(Error::UnknownVersion(version));
+            }
+            _ => return Err(Error::Corrupt),
+        };
+        dst.fill(MaybeUninit::new(0));
+        // SAFETY: it has just been filled.
+        let page = unsafe { written(dst, dst.len()) };
+        backend.run(Decode { body, page }).ok_or(Error::Corrupt)?;
+        Ok(page)
     }
 }
 

@@ -15,11 +15,17 @@
 //!
 //! **Stock PostgreSQL cannot read a columnar image.** It refuses one, and never restores a wrong
 //! page from it. Where columns would not gain, the encoder writes a plain pglz stream, and the
-//! decoder takes both. Neither holds its raw size or a checksum. `docs/columnar.md` has the format.
+//! decoder takes both. Neither holds its raw size or a checksum. `docs/columnar-format.md` has the format.
 
 mod api;
+mod band;
+mod decode;
+mod encode;
 mod error;
+mod format;
 mod plain;
+mod pointer;
+mod spans;
 
 pub use api::{Decoder, Encoder, bound, decode_into, encode_into, is_columnar};
 #[cfg(feature = "alloc")]

@@ -78,6 +78,28 @@ pub(super) fn encode<'a>(
     Ok(unsafe { written(dst, len) })
 }
 
+/// The format's own fields can outweigh its gain only in an image as short as this: that of a page
+/// which is all but empty, or has no rows.
+pub(super) const SHORT: usize = 512;
+
+/// If an image of `len` bytes is short, and a stream is no longer, writes as much of that as fits
+/// `dst`, and returns its length.
+#[inline(never)]
+pub(super) fn replace_if_no_longer(
+    backend: impl Pglz,
+    level: Level,
+    raw: &[u8],
+    dst: &mut [MaybeUninit<u8>],
+    len: usize,
+) -> Option<usize> {
+    let mut room = [MaybeUninit::uninit(); SHORT];
+    let stream = encode(backend, level, raw, room.get_mut(..len)?).ok()?;
+    for (out, &byte) in dst.iter_mut().zip(&*stream) {
+        out.write(byte);
+    }
+    Some(stream.len())
+}
+
 #[inline]
 fn literals(raw: &[u8], dst: &mut [MaybeUninit<u8>]) -> Option<usize> {
     let dst = dst.get_mut(..literals_len(raw.len()))?;

@@ -1,9 +1,11 @@
 //! Vector code, grouped by backend. The algorithms elsewhere are written once, over [`Simd`].
 //!
-//! [`ops`] defines each operation in plain code, a file in [`backend`] has one CPU's faster forms,
-//! and `tests` holds every backend to the definitions. So the CPU never shows in the output.
+//! [`ops`] and [`lanes`] define each operation in plain code, a file in [`backend`] has one CPU's
+//! faster forms, and `tests` holds every backend to the definitions. So the CPU never shows in the
+//! output.
 
 mod backend;
+mod lanes;
 mod ops;
 #[cfg(test)]
 mod tests;
@@ -12,7 +14,7 @@ pub use backend::Backend;
 pub(crate) use backend::VectorBackend;
 #[cfg(any(test, feature = "unstable-ablation"))]
 pub(crate) use backend::reference::Reference;
-pub(crate) use ops::*;
+pub(crate) use {lanes::*, ops::*};
 
 /// One call of an algorithm, with its arguments, before a backend is chosen for it.
 pub(crate) trait Kernel {

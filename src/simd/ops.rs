@@ -1,5 +1,6 @@
 //! The vector operations. The body of each is its definition, which a backend may replace.
 
+use super::Lanes;
 use crate::format::{GROUP_ITEMS, LONG_MATCH, MAX_OFFSET, MIN_MATCH};
 use core::mem::MaybeUninit;
 use wide::{i16x8, u8x16};
@@ -47,7 +48,7 @@ pub(crate) const fn as_char<const SIGNED: bool>(byte: u8) -> i16 {
 }
 
 /// A set of vector instructions. Holding a value proves that the CPU has them.
-pub(crate) trait Simd: Copy {
+pub(crate) trait Simd: Lanes {
     /// Whether [`Self::read_tags`] and [`Self::pick`] are worth calling, which takes a byte
     /// shuffle. A caller may choose its method by this, but never its result.
     const SHUFFLES: bool = true;

@@ -120,3 +120,32 @@ on_every_backend!(count_bits, |simd, rng| {
     let byte = rng.random();
     assert_eq!(simd.count_bits(byte), Reference.count_bits(byte));
 });
+
+on_every_backend!(operations_on_two_blocks, |simd, rng| {
+    use Op::*;
+    let a: Block = rng.random();
+    let b = a.map(|byte| if rng.random() { byte } else { rng.random() });
+    for op in [Add, Sub, And, Or, Xor, Min, Max, Equal, ZipLow, ZipHigh] {
+        assert_eq!(simd.apply(op, a, b), Reference.apply(op, a, b), "{op:?}");
+    }
+});
+
+on_every_backend!(operations_on_one_block, |simd, rng| {
+    let (block, mask, table, other): (Block, u32, _, _) = rng.random();
+    assert_eq!(simd.splat(block[0]), Reference.splat(block[0]));
+    assert_eq!(simd.join(&table, &other), Reference.join(&table, &other));
+    assert_eq!(simd.bits_at(block, mask % 8), Reference.bits_at(block, mask % 8));
+    assert_eq!(simd.spread_bits(mask), Reference.spread_bits(mask));
+    assert_eq!(simd.running_sums(block), Reference.running_sums(block));
+    assert_eq!(simd.splat_last(block), Reference.splat_last(block));
+    assert_eq!(simd.least(block), Reference.least(block));
+    let keys = block.map(|byte| byte % 16);
+    assert_eq!(simd.look_up(&table, keys), Reference.look_up(&table, keys));
+});
+
+on_every_backend!(transpose, |simd, rng| {
+    let rows: [Block; HALF] = rng.random();
+    let columns = Bytes::transpose(rows.map(|row| Bytes::new(simd, row))).map(|column| column.0);
+    let expected = from_fn(|j| from_fn(|i| rows[i % HALF][i / HALF * HALF + j]));
+    assert_eq!(columns, expected);
+});

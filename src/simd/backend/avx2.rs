@@ -1,6 +1,6 @@
 //! The x86-64 backend: AVX2, with the bit instructions that every AVX2 CPU came with.
 
-use super::tile_shuffle;
+use super::{LANE_BITS, tile_shuffle};
 use crate::format::{GROUP_ITEMS, MAX_OFFSET, MIN_MATCH};
 use crate::hint::opaque;
 use crate::simd::*;
@@ -217,6 +217,101 @@ impl Simd for Avx2 {
             let seed = _mm256_broadcastsi128_si256(_mm_loadu_si128(seed.as_ptr().cast()));
             let lanes = _mm256_loadu_si256(tile_shuffle(period).as_ptr().cast());
             transmute(_mm256_shuffle_epi8(seed, lanes))
+        }
+    }
+}
+
+impl Lanes for Avx2 {
+    #[inline(always)]
+    fn apply(self, op: Op, a: Block, b: Block) -> Block {
+        let (a, b) = (cast(a), cast(b));
+        // SAFETY: `self` proves that the CPU has these instructions.
+        cast(unsafe {
+            match op {
+                Op::Add => _mm256_add_epi8(a, b),
+                Op::Sub => _mm256_sub_epi8(a, b),
+                Op::And => _mm256_and_si256(a, b),
+                Op::Or => _mm256_or_si256(a, b),
+                Op::Xor => _mm256_xor_si256(a, b),
+                Op::Min => _mm256_min_epu8(a, b),
+                Op::Max => _mm256_max_epu8(a, b),
+                Op::Equal => _mm256_cmpeq_epi8(a, b),
+                Op::ZipLow => _mm256_unpacklo_epi8(a, b),
+                Op::ZipHigh => _mm256_unpackhi_epi8(a, b),
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn splat(self, byte: u8) -> Block {
+        // SAFETY: `self` proves that the CPU has this instruction.
+        cast(unsafe { _mm256_set1_epi8(byte as i8) })
+    }
+
+    #[inline(always)]
+    fn join(self, low: &[u8; HALF], high: &[u8; HALF]) -> Block {
+        // SAFETY: `self` proves that the CPU has this instruction.
+        cast(unsafe { _mm256_set_m128i(cast(*high), cast(*low)) })
+    }
+
+    #[inline(always)]
+    fn bits_at(self, block: Block, bit: u32) -> u32 {
+        // SAFETY: `self` proves that the CPU has these instructions.
+        unsafe {
+            let shifted = _mm256_sll_epi16(cast(block), _mm_cvtsi32_si128(7 - bit as i32));
+            _mm256_movemask_epi8(shifted) as u32
+        }
+    }
+
+    #[inline(always)]
+    fn spread_bits(self, mask: u32) -> Block {
+        // SAFETY: `self` proves that the CPU has these instructions.
+        cast(unsafe {
+            let bytes = cast([[0u8; 8], [1; 8], [2; 8], [3; 8]]);
+            let bytes = _mm256_shuffle_epi8(_mm256_set1_epi32(mask as i32), bytes);
+            _mm256_cmpeq_epi8(_mm256_and_si256(bytes, cast(LANE_BITS)), cast(LANE_BITS))
+        })
+    }
+
+    #[inline(always)]
+    fn look_up(self, table: &[u8; HALF], keys: Block) -> Block {
+        // SAFETY: `self` proves that the CPU has these instructions.
+        cast(unsafe { _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(cast(*table)), cast(keys)) })
+    }
+
+    #[inline(always)]
+    fn running_sums(self, block: Block) -> Block {
+        // SAFETY: `self` proves that the CPU has these instructions.
+        cast(unsafe {
+            let mut sums: __m256i = cast(block);
+            sums = _mm256_add_epi8(sums, _mm256_slli_si256::<1>(sums));
+            sums = _mm256_add_epi8(sums, _mm256_slli_si256::<2>(sums));
+            sums = _mm256_add_epi8(sums, _mm256_slli_si256::<4>(sums));
+            sums = _mm256_add_epi8(sums, _mm256_slli_si256::<8>(sums));
+            let totals = _mm256_shuffle_epi8(sums, _mm256_set1_epi8(15));
+            // Zeros, and then the first half's total.
+            _mm256_add_epi8(sums, _mm256_permute2x128_si256::<0x08>(totals, totals))
+        })
+    }
+
+    #[inline(always)]
+    fn splat_last(self, block: Block) -> Block {
+        // SAFETY: `self` proves that the CPU has these instructions.
+        cast(unsafe {
+            let lasts = _mm256_shuffle_epi8(cast(block), _mm256_set1_epi8(15));
+            _mm256_permute2x128_si256::<0x11>(lasts, lasts)
+        })
+    }
+
+    #[inline(always)]
+    fn least(self, block: Block) -> u8 {
+        // SAFETY: `self` proves that the CPU has these instructions.
+        unsafe {
+            let block: __m256i = cast(block);
+            let high = _mm256_extracti128_si256::<1>(block);
+            let bytes = _mm_min_epu8(_mm256_castsi256_si128(block), high);
+            let words = _mm_min_epu8(bytes, _mm_srli_epi16::<8>(bytes));
+            _mm_cvtsi128_si32(_mm_minpos_epu16(words)) as u8
         }
     }
 }

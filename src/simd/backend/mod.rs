@@ -132,6 +132,9 @@ impl fmt::Debug for Backend {
     }
 }
 
+/// The bit of a mask's byte that belongs to each lane.
+const LANE_BITS: [[u8; 8]; BLOCK / 8] = [[1, 2, 4, 8, 16, 32, 64, 128]; BLOCK / 8];
+
 /// For a backend with a byte shuffle: the byte of the seed that each lane of [`Simd::tile`] takes.
 #[allow(dead_code, reason = "some targets have no such backend")]
 #[inline(always)]

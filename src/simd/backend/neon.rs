@@ -1,11 +1,11 @@
 //! The 64-bit Arm backend. The module is built only where NEON is part of the target.
 
-use super::tile_shuffle;
+use super::{portable::Portable, tile_shuffle};
 use crate::format::{GROUP_ITEMS, MAX_OFFSET, MIN_MATCH};
 use crate::simd::*;
 use core::arch::aarch64::*;
 use core::mem::transmute;
-use wide::{i16x8, u8x16};
+use wide::{bytemuck::cast, i16x8, u8x16};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Neon;
@@ -165,5 +165,55 @@ impl Simd for Neon {
                 (vld1q_u8(seed.as_ptr()), vld1q_u8_x2(tile_shuffle(period).as_ptr()));
             transmute([vqtbl1q_u8(seed, lanes.0), vqtbl1q_u8(seed, lanes.1)])
         }
+    }
+}
+
+impl Lanes for Neon {
+    #[inline(always)]
+    fn apply(self, op: Op, a: Block, b: Block) -> Block {
+        Portable.apply(op, a, b)
+    }
+
+    #[inline(always)]
+    fn bits_at(self, block: Block, bit: u32) -> u32 {
+        let [low, high]: [uint8x16_t; 2] = cast(block);
+        // SAFETY: the target has NEON.
+        unsafe {
+            let bit = vdupq_n_u8(1 << bit);
+            movemask(vtstq_u8(low, bit), vtstq_u8(high, bit))
+        }
+    }
+
+    #[inline(always)]
+    fn spread_bits(self, mask: u32) -> Block {
+        Portable.spread_bits(mask)
+    }
+
+    #[inline(always)]
+    fn look_up(self, table: &[u8; HALF], keys: Block) -> Block {
+        let (table, [low, high]): (uint8x16_t, [uint8x16_t; 2]) = (cast(*table), cast(keys));
+        // SAFETY: the target has NEON.
+        cast(unsafe { [vqtbl1q_u8(table, low), vqtbl1q_u8(table, high)] })
+    }
+
+    #[inline(always)]
+    fn running_sums(self, block: Block) -> Block {
+        let mut halves: [uint8x16_t; 2] = cast(block);
+        // SAFETY: the target has NEON.
+        cast(unsafe {
+            let zero = vdupq_n_u8(0);
+            for sums in &mut halves {
+                *sums = vaddq_u8(*sums, vextq_u8::<15>(zero, *sums));
+                *sums = vaddq_u8(*sums, vextq_u8::<14>(zero, *sums));
+                *sums = vaddq_u8(*sums, vextq_u8::<12>(zero, *sums));
+                *sums = vaddq_u8(*sums, vextq_u8::<8>(zero, *sums));
+            }
+            [halves[0], vaddq_u8(halves[1], vdupq_laneq_u8::<15>(halves[0]))]
+        })
+    }
+
+    #[inline(always)]
+    fn least(self, block: Block) -> u8 {
+        Portable.least(block)
     }
 }

@@ -1,5 +1,6 @@
 //! The backend on `wide`, which uses the vectors that the build's target guarantees.
 
+use super::LANE_BITS;
 use crate::format::MAX_OFFSET;
 use crate::simd::*;
 use wide::bytemuck::cast;
@@ -110,6 +111,46 @@ impl Simd for Portable {
             table
         };
         COUNTS[usize::from(byte)].into()
+    }
+}
+
+impl Lanes for Portable {
+    #[inline(always)]
+    fn apply(self, op: Op, a: Block, b: Block) -> Block {
+        let half = |a: u8x16, b: u8x16| match op {
+            Op::Add => a + b,
+            Op::Sub => a - b,
+            Op::And => a & b,
+            Op::Or => a | b,
+            Op::Xor => a ^ b,
+            Op::Min => a.min(b),
+            Op::Max => a.max(b),
+            Op::Equal => a.simd_eq(b),
+            Op::ZipLow => a.interleave_low(b),
+            Op::ZipHigh => a.interleave_high(b),
+        };
+        let (a, b): ([u8x16; 2], [u8x16; 2]) = (cast(a), cast(b));
+        cast([half(a[0], b[0]), half(a[1], b[1])])
+    }
+
+    #[inline(always)]
+    fn bits_at(self, block: Block, bit: u32) -> u32 {
+        cast::<_, u8x32>(cast::<_, i16x16>(block) << (7 - bit)).to_bitmask()
+    }
+
+    #[inline(always)]
+    fn spread_bits(self, mask: u32) -> Block {
+        let bytes: u8x16 = cast([mask.to_le_bytes(); 4]);
+        let twice = bytes.interleave_low(bytes);
+        let four = twice.interleave_low(twice);
+        let eight: u8x32 = cast([four.interleave_low(four), four.interleave_high(four)]);
+        let bits: u8x32 = cast(LANE_BITS);
+        (eight & bits).simd_eq(bits).to_array()
+    }
+
+    #[inline(always)]
+    fn least(self, block: Block) -> u8 {
+        u8x32::from_array(block).reduce_min()
     }
 }
 

@@ -1,9 +1,11 @@
 //! The backend that runs each operation's definition, in plain loops.
 
-use crate::simd::{BLOCK, Simd};
+use crate::simd::{BLOCK, Lanes, Simd};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Reference;
+
+impl Lanes for Reference {}
 
 impl Simd for Reference {
     /// Its own, so that its name shows in a binary that holds this backend.

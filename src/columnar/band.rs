@@ -1,0 +1,223 @@
+//! The columns of up to [`BAND`] rows, and the way between them and the page.
+
+use super::format::BAND;
+use super::spans::Rows;
+use crate::simd::{BLOCK, Block, Bytes, HALF, Simd};
+
+/// The blocks of the longest column.
+pub(super) const BLOCKS: usize = BAND / BLOCK;
+/// The columns that are transposed at once. A column can refer to as many before it.
+pub(super) const STRIP: usize = HALF;
+
+/// A byte of each row, after a block of zeros so that row 0 has a row above it.
+#[derive(Clone, Copy)]
+#[repr(C, align(32))]
+pub(super) struct Column([Block; 1 + BLOCKS]);
+
+impl Column {
+    pub const ZERO: Self = Self([[0; BLOCK]; 1 + BLOCKS]);
+
+    #[inline(always)]
+    pub fn get<S: Simd>(&self, simd: S, block: usize) -> Bytes<S> {
+        Bytes::new(simd, self.0[1 + block % BLOCKS])
+    }
+
+    #[inline(always)]
+    pub fn set<S: Simd>(&mut self, block: usize, bytes: Bytes<S>) {
+        self.0[1 + block % BLOCKS] = bytes.0;
+    }
+
+    /// The byte above each of a block's.
+    #[inline(always)]
+    pub fn above<S: Simd>(&self, simd: S, block: usize) -> Bytes<S> {
+        let from = &self.0.as_flattened()[block % BLOCKS * BLOCK + BLOCK - 1..];
+        Bytes::new(simd, from.first_chunk().copied().unwrap_or_default())
+    }
+
+    /// 1 where a byte is less than the one above, else 0. In the low byte of a number that counts
+    /// up, that is where the next byte takes a carry.
+    #[inline(always)]
+    pub fn carries<S: Simd>(&self, simd: S, block: usize) -> Bytes<S> {
+        self.above(simd, block).at_most(self.get(simd, block)) + Bytes::splat(simd, 1)
+    }
+
+    #[inline(always)]
+    pub fn bytes(&self) -> &[u8] {
+        self.0[1..].as_flattened()
+    }
+
+    #[inline(always)]
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        self.0[1..].as_flattened_mut()
+    }
+
+    #[inline(always)]
+    pub fn byte(&self, row: usize) -> u8 {
+        self.bytes()[row % BAND]
+    }
+
+    #[inline(always)]
+    pub fn set_byte(&mut self, row: usize, byte: u8) {
+        self.bytes_mut()[row % BAND] = byte;
+    }
+}
+
+/// A bit for each row, in a word for each block.
+pub(super) type RowFlags = [u32; BLOCKS];
+
+/// The number of rows in a band, from 1 to [`BAND`].
+#[derive(Clone, Copy)]
+pub(super) struct Height(usize);
+
+impl Height {
+    #[inline(always)]
+    pub fn new(rows: usize) -> Self {
+        Self(rows.wrapping_sub(1))
+    }
+
+    #[inline(always)]
+    pub fn rows(self) -> usize {
+        self.0 % BAND + 1
+    }
+
+    #[inline(always)]
+    pub fn blocks(self) -> usize {
+        self.0 % BAND / BLOCK + 1
+    }
+
+    /// The rows of `block`, from 1 to [`BLOCK`].
+    #[inline(always)]
+    pub fn rows_in(self, block: usize) -> u32 {
+        (self.0.wrapping_sub(block * BLOCK).min(BLOCK - 1) + 1) as u32
+    }
+
+    /// Repeats the last of `rows` up to the end of its block.
+    #[inline(always)]
+    pub fn fill_up<T: Copy>(self, rows: &mut [T]) {
+        if let Some([last, rest @ ..]) = rows.get_mut(self.rows() - 1..self.blocks() * BLOCK) {
+            rest.fill(*last);
+        }
+    }
+
+    /// A bit for each of the rows of `block`.
+    #[inline(always)]
+    pub fn mask(self, block: usize) -> u32 {
+        u32::MAX >> (BLOCK as u32 - self.rows_in(block))
+    }
+}
+
+/// The columns of the current strip and of the one before, by their numbers.
+pub(super) struct Columns([[Column; STRIP]; 2]);
+
+impl Columns {
+    pub const ZERO: Self = Self([[Column::ZERO; STRIP]; 2]);
+
+    #[inline(always)]
+    pub fn get(&self, number: usize) -> &Column {
+        &self.0[number / STRIP % 2][number % STRIP]
+    }
+
+    #[inline(always)]
+    pub fn get_mut(&mut self, number: usize) -> &mut Column {
+        &mut self.0[number / STRIP % 2][number % STRIP]
+    }
+
+    /// The bytes of the first three.
+    #[inline(always)]
+    pub fn first_three(&mut self) -> [&mut [u8]; 3] {
+        let [a, b, c, ..] = &mut self.0[0];
+        [a.bytes_mut(), b.bytes_mut(), c.bytes_mut()]
+    }
+
+    /// Fills the strip from column `first` on. The last block is filled up with the last row.
+    #[inline(always)]
+    pub fn load<S: Simd>(&mut self, simd: S, first: usize, page: &PaddedPage<'_>, rows: &Rows) {
+        let strip = &mut self.0[first / STRIP % 2];
+        let blocks = rows.starts.as_chunks::<BLOCK>().0;
+        for (block, starts) in blocks.iter().enumerate().take(Height::new(rows.count).blocks()) {
+            let mut pairs = [Bytes::splat(simd, 0); HALF];
+            for (i, pair) in pairs.iter_mut().enumerate() {
+                let row = |i: usize| page.at(usize::from(starts[i]) + first);
+                *pair = Bytes::new(simd, simd.join(row(i), row(i + HALF)));
+            }
+            for (column, bytes) in strip.iter_mut().zip(Bytes::transpose(pairs)) {
+                column.set(block, bytes);
+            }
+        }
+    }
+
+    /// Writes `width` columns, a strip or less, from `first` on.
+    #[inline(always)]
+    pub fn store<S: Simd>(
+        &self,
+        simd: S,
+        first: usize,
+        width: usize,
+        page: &mut [u8],
+        rows: &Rows,
+    ) -> Option<()> {
+        let strip = &self.0[first / STRIP % 2];
+        let page = page.get_mut(first..)?;
+        for (block, starts) in rows.starts.get(..rows.count)?.chunks(BLOCK).enumerate() {
+            let mut bytes = [Bytes::splat(simd, 0); HALF];
+            for (bytes, column) in bytes.iter_mut().zip(strip) {
+                *bytes = column.get(simd, block);
+            }
+            let mut cells = [[0; STRIP]; BLOCK];
+            for (i, pair) in Bytes::transpose(bytes).into_iter().enumerate() {
+                [cells[i], cells[i + HALF]] = wide::bytemuck::cast(pair.0);
+            }
+            match width {
+                STRIP => store_rows::<STRIP>(&cells, STRIP, page, starts),
+                8.. => store_rows::<8>(&cells, width, page, starts),
+                4.. => store_rows::<4>(&cells, width, page, starts),
+                2.. => store_rows::<2>(&cells, width, page, starts),
+                _ => store_rows::<1>(&cells, 1, page, starts),
+            }?;
+        }
+        Some(())
+    }
+}
+
+/// Writes exactly `width` bytes of each row, as two pieces of `N` that may overlap.
+#[inline(always)]
+fn store_rows<const N: usize>(
+    cells: &[[u8; STRIP]; BLOCK],
+    width: usize,
+    page: &mut [u8],
+    starts: &[u16],
+) -> Option<()> {
+    for (cells, &start) in cells.iter().zip(starts) {
+        let (start, cells) = (usize::from(start), cells.get(..width)?);
+        let row = page.get_mut(start..start + width)?;
+        *row.first_chunk_mut::<N>()? = *cells.first_chunk()?;
+        *row.last_chunk_mut::<N>()? = *cells.last_chunk()?;
+    }
+    Some(())
+}
+
+/// A page that can be read a strip at a time up to its very end.
+pub(super) struct PaddedPage<'a> {
+    pub bytes: &'a [u8],
+    /// The last strip of it, and then zeros.
+    end: [u8; 2 * STRIP],
+}
+
+impl<'a> PaddedPage<'a> {
+    #[inline(always)]
+    pub fn new(bytes: &'a [u8]) -> Option<Self> {
+        let end = wide::bytemuck::cast([*bytes.last_chunk::<STRIP>()?, [0; STRIP]]);
+        Some(Self { bytes, end })
+    }
+
+    /// The bytes from `start` on. They mean nothing if that is outside the page.
+    #[inline(always)]
+    pub fn at(&self, start: usize) -> &[u8; STRIP] {
+        let inside = self.bytes.get(start..start.wrapping_add(STRIP));
+        let bytes = inside.unwrap_or_else(|| {
+            crate::hint::cold();
+            &self.end[start.wrapping_sub(self.bytes.len()) % STRIP..]
+        });
+        bytes.first_chunk().unwrap_or(&[0; STRIP])
+    }
+}

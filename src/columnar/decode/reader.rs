@@ -1,0 +1,104 @@
+//! Reads bits, the most significant first.
+
+/// Past the end it reads zeros, so that only [`Reader::is_at_end`] need tell a cut image.
+#[derive(Clone, Copy)]
+pub(super) struct Reader<'a> {
+    bytes: &'a [u8],
+    /// In bits.
+    at: usize,
+}
+
+impl<'a> Reader<'a> {
+    #[inline(always)]
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, at: 0 }
+    }
+
+    /// The next 57 bits or more, at the top of a word.
+    #[inline(always)]
+    pub fn peek(&self) -> u64 {
+        let at = self.at / 8;
+        let word = match self.bytes.get(at..at + 8).and_then(<[u8]>::first_chunk) {
+            Some(word) => u64::from_be_bytes(*word),
+            None => last_word(self.bytes, at),
+        };
+        word << (self.at % 8)
+    }
+
+    #[inline(always)]
+    pub fn skip(&mut self, count: u32) {
+        self.at += count as usize;
+    }
+
+    /// Up to 32 bits.
+    #[inline(always)]
+    pub fn get(&mut self, count: u32) -> u32 {
+        let bits = (self.peek() >> 32 << count >> 32) as u32;
+        self.skip(count);
+        bits
+    }
+
+    #[inline(always)]
+    pub fn flag(&mut self) -> bool {
+        self.get(1) == 1
+    }
+
+    #[inline(always)]
+    pub fn byte(&mut self) -> u8 {
+        self.get(8) as u8
+    }
+
+    #[inline(always)]
+    pub fn small_byte(&mut self) -> u8 {
+        let word = self.peek();
+        let is_set = (word >> 63) as u8;
+        self.skip(1 + 8 * u32::from(is_set));
+        (word >> 55) as u8 * is_set
+    }
+
+    #[inline(always)]
+    pub fn number(&mut self, order: u32) -> usize {
+        let (value, count) = number(self.peek(), order);
+        self.skip(count);
+        value
+    }
+
+    /// `len` bytes, from the next whole one on.
+    #[inline(always)]
+    pub fn bytes(&mut self, len: usize) -> Option<&'a [u8]> {
+        let start = self.at.div_ceil(8);
+        self.at = 8 * (start + len);
+        self.bytes.get(start..start + len)
+    }
+
+    /// The whole bytes that follow two which give their number.
+    #[inline(always)]
+    pub fn with_length(&mut self) -> Option<Self> {
+        let len = u16::from_be_bytes(*self.bytes(2)?.first_chunk()?);
+        Some(Self::new(self.bytes(len.into())?))
+    }
+
+    /// Whether it has read into the last byte, and no further.
+    #[inline(always)]
+    pub fn is_at_end(&self) -> bool {
+        self.at.div_ceil(8) == self.bytes.len()
+    }
+}
+
+#[cold]
+#[inline(always)]
+fn last_word(bytes: &[u8], at: usize) -> u64 {
+    let rest = bytes.get(at..).unwrap_or_default();
+    rest.iter()
+        .zip((0..8).rev())
+        .fold(0, |word, (&byte, place)| word | u64::from(byte) << (8 * place))
+}
+
+/// The exponential Golomb code at the top of `word`, and its bits. One that starts with 16 zeros
+/// comes out as 65535 or more, which no field allows.
+#[inline(always)]
+pub(super) fn number(word: u64, order: u32) -> (usize, u32) {
+    let word = word | u64::from(word >> 48 == 0) << 47;
+    let count = 2 * word.leading_zeros() + order + 1;
+    ((word.wrapping_shr(count.wrapping_neg()) as usize).wrapping_sub(1 << order), count)
+}

@@ -1,0 +1,274 @@
+//! Chooses a mode for each column of a band, and writes it.
+
+use super::dictionary::Keys;
+use super::packing::{Packing, pack};
+use super::writer::Writer;
+use crate::columnar::band::{Column, Columns, Height, RowFlags};
+use crate::columnar::format::{HEX_DIGITS, mode};
+use crate::simd::{Bytes, Simd, outlined};
+use core::ops::Range;
+
+/// The distances at which a field is likely to have its like: two dates, two timestamps, or the
+/// corners of a box.
+const LIKE_FIELDS: [usize; 3] = [4, 8, 16];
+
+/// What a column leaves behind for later ones, and room to work in.
+pub(super) struct Band {
+    height: Height,
+    is_thorough: bool,
+    exceptions: RowFlags,
+    /// The keys that the decoder has, and those being tried, in either order.
+    keys: [Keys; 2],
+    sent: usize,
+    /// What is left of the column after the best prediction, and after the one being tried.
+    residues: [Column; 2],
+}
+
+/// The smallest way found so far to code a column.
+#[derive(Clone, Copy)]
+struct Choice {
+    mode: u32,
+    bits: usize,
+    packing: Packing,
+    /// Which of the residues it packs, and the field that follows them.
+    residue: usize,
+    parameter: u8,
+}
+
+impl Band {
+    #[inline(always)]
+    pub fn new(height: Height, is_thorough: bool) -> Self {
+        let (keys, residues) = ([Keys::NONE; 2], [Column::ZERO; 2]);
+        Self { height, is_thorough, exceptions: RowFlags::default(), keys, sent: 0, residues }
+    }
+
+    /// The columns' last blocks must be filled up with their last rows.
+    #[inline(always)]
+    pub fn write<S: Simd>(
+        &mut self,
+        simd: S,
+        out: &mut Writer<'_>,
+        columns: &Columns,
+        numbers: Range<usize>,
+    ) {
+        outlined!(simd, move out.local(#[inline(always)] |out| {
+            for number in numbers {
+                self.column(simd, out, columns, number);
+            }
+        }))
+    }
+
+    #[inline(always)]
+    fn column<S: Simd>(&mut self, simd: S, out: &mut Writer<'_>, columns: &Columns, number: usize) {
+        let (column, left) = (columns.get(number), columns.get(number.wrapping_sub(1)));
+        let first = Bytes::splat(simd, column.byte(0));
+        let (mut is_constant, mut is_repeat) = (first.equal(first), first.equal(first));
+        for block in 0..self.height.blocks() {
+            let values = column.get(simd, block);
+            is_constant = is_constant & values.equal(first);
+            is_repeat = is_repeat & values.equal(left.get(simd, block));
+        }
+        if number > 0 && is_repeat.top_bits() == u32::MAX {
+            out.flag(false);
+        } else if is_constant.top_bits() == u32::MAX {
+            out.put(0b10u8, 2);
+            out.small_byte(column.byte(0));
+        } else {
+            let choice = outlined!(simd, self.choose(simd, columns, number));
+            out.put(0b11 << mode::BITS | choice.mode, 2 + mode::BITS);
+            self.write_as(simd, out, column, choice);
+        }
+    }
+
+    /// Tries the modes, but none that could not beat the best so far.
+    #[inline(always)]
+    fn choose<S: Simd>(&mut self, simd: S, columns: &Columns, number: usize) -> Choice {
+        let (column, height, rows) = (columns.get(number), self.height, self.height.rows());
+        let packing = Packing::NONE;
+        let mut best =
+            Choice { mode: mode::RAW, bits: 8 * rows, packing, residue: 0, parameter: 0 };
+        if let Some(bits) = self.keys[self.sent % 2].fit(simd, column, height) {
+            best.consider(mode::OLD_KEYS, bits);
+            if bits <= rows {
+                return best;
+            }
+        }
+        if 4 * rows < best.bits && is_hex_with_letters(simd, column, height) {
+            return Choice { mode: mode::HEX, ..best };
+        }
+
+        self.try_above(simd, column, None, &mut best);
+        if best.bits > rows / 4 {
+            let packing = pack_size(simd, column, height);
+            if best.consider(mode::PACKED, packing.bits) {
+                best.packing = packing;
+            }
+        }
+        if best.bits > rows / 8 {
+            if self.is_thorough && number > 0 && best.mode == mode::ABOVE {
+                self.try_above(simd, column, Some(columns.get(number - 1)), &mut best);
+            }
+            for distance in LIKE_FIELDS {
+                if distance <= number {
+                    self.try_left(
+                        simd,
+                        column,
+                        columns.get(number - distance),
+                        distance,
+                        &mut best,
+                    );
+                }
+            }
+        }
+        if let Some(bits) = self.keys[!self.sent % 2].find(simd, column, height, best.bits) {
+            best.consider(mode::NEW_KEYS, bits);
+        }
+        best
+    }
+
+    /// Tries each byte less the one above it, and less the carries of `left`.
+    #[inline(always)]
+    fn try_above<S: Simd>(
+        &mut self,
+        simd: S,
+        column: &Column,
+        left: Option<&Column>,
+        best: &mut Choice,
+    ) {
+        // Row 0 has no step of its own, nor have the lanes after the last row. They take the middle
+        // row's, since the first row of an index page is often unlike the rest.
+        let (row, above) = (self.height.rows() / 2, (self.height.rows() / 2).wrapping_sub(1));
+        let carry = left.is_some_and(|left| left.byte(row) < left.byte(above));
+        let step = column.byte(row).wrapping_sub(column.byte(above)).wrapping_sub(carry.into());
+        let residue = &mut self.residues[!best.residue % 2];
+        for block in 0..self.height.blocks() {
+            let mut steps = column.get(simd, block) - column.above(simd, block);
+            if let Some(left) = left {
+                steps = steps - left.carries(simd, block);
+            }
+            let has_step = simd.spread_bits(self.height.mask(block) & !u32::from(block == 0));
+            residue.set(block, Bytes::new(simd, has_step).select(steps, Bytes::splat(simd, step)));
+        }
+        let mode = if left.is_some() { mode::ABOVE_WITH_CARRY } else { mode::ABOVE };
+        self.try_residue(simd, mode, column.byte(0).wrapping_sub(step), 8, best);
+    }
+
+    /// Tries each byte less that of `left`, if many of them are close.
+    #[inline(always)]
+    fn try_left<S: Simd>(
+        &mut self,
+        simd: S,
+        column: &Column,
+        left: &Column,
+        distance: usize,
+        best: &mut Choice,
+    ) {
+        let shifted = column.get(simd, 0) - left.get(simd, 0) + Bytes::splat(simd, 32);
+        let close = shifted.at_most(Bytes::splat(simd, 63)).top_bits() & self.height.mask(0);
+        let is_flat =
+            left.get(simd, 0).equal(Bytes::splat(simd, left.byte(0))).top_bits() == u32::MAX;
+        if is_flat || 2 * close.count_ones() < self.height.rows_in(0) {
+            return;
+        }
+        let residue = &mut self.residues[!best.residue % 2];
+        for block in 0..self.height.blocks() {
+            residue.set(block, column.get(simd, block) - left.get(simd, block));
+        }
+        self.try_residue(simd, mode::LEFT, distance as u8 - 1, 4, best);
+    }
+
+    #[inline(always)]
+    fn try_residue<S: Simd>(
+        &self,
+        simd: S,
+        mode: u32,
+        parameter: u8,
+        parameter_bits: usize,
+        best: &mut Choice,
+    ) {
+        let residue = !best.residue % 2;
+        let packing = pack_size(simd, &self.residues[residue], self.height);
+        if best.consider(mode, packing.bits + parameter_bits) {
+            *best = Choice { packing, residue, parameter, ..*best };
+        }
+    }
+
+    #[inline(always)]
+    fn write_as<S: Simd>(
+        &mut self,
+        simd: S,
+        out: &mut Writer<'_>,
+        column: &Column,
+        choice: Choice,
+    ) {
+        let height = self.height;
+        match choice.mode {
+            mode::RAW => out.bytes(&column.bytes()[..height.rows()]),
+            mode::HEX => {
+                for block in 0..height.blocks() {
+                    pack(out, nibbles(simd, column.get(simd, block)), height, block, 4);
+                }
+            }
+            mode::NEW_KEYS | mode::OLD_KEYS => {
+                if choice.mode == mode::NEW_KEYS {
+                    self.sent ^= 1;
+                    self.keys[self.sent % 2].write_keys(simd, out, height);
+                }
+                self.keys[self.sent % 2].write_table(out, column);
+            }
+            mode => {
+                let (values, parameter_bits) = match mode {
+                    mode::PACKED => (column, 0),
+                    mode::LEFT => (&self.residues[choice.residue % 2], 4),
+                    _ => (&self.residues[choice.residue % 2], 8),
+                };
+                choice.packing.write(simd, out, values, height, &mut self.exceptions);
+                if parameter_bits > 0 {
+                    out.put(choice.parameter, parameter_bits);
+                }
+            }
+        }
+    }
+}
+
+impl Choice {
+    /// Takes `mode` if that is smaller, and returns whether it was.
+    #[inline(always)]
+    fn consider(&mut self, mode: u32, bits: usize) -> bool {
+        let is_smaller = bits < self.bits;
+        if is_smaller {
+            (self.mode, self.bits) = (mode, bits);
+        }
+        is_smaller
+    }
+}
+
+#[inline(always)]
+fn pack_size<S: Simd>(simd: S, values: &Column, height: Height) -> Packing {
+    outlined!(simd, move Packing::of(simd, values, height))
+}
+
+/// The value of each byte that is a hexadecimal digit.
+#[inline(always)]
+fn nibbles<S: Simd>(simd: S, digits: Bytes<S>) -> Bytes<S> {
+    let (number, letter) =
+        (digits - Bytes::splat(simd, b'0'), digits - Bytes::splat(simd, b'a' - 10));
+    number.min(letter) & Bytes::splat(simd, 15)
+}
+
+/// Whether the column is hexadecimal digits that no other mode is likely to code in under 4 bits:
+/// its first block has letters and numbers, and few rows are like the one above.
+#[inline(always)]
+fn is_hex_with_letters<S: Simd>(simd: S, column: &Column, height: Height) -> bool {
+    for block in 0..height.blocks() {
+        let values = column.get(simd, block);
+        let digits = Bytes::new(simd, simd.look_up(HEX_DIGITS, nibbles(simd, values).0));
+        if digits.equal(values).top_bits() != u32::MAX {
+            return false;
+        }
+    }
+    let (first, mask) = (column.get(simd, 0), height.mask(0));
+    let repeats = (first.equal(column.above(simd, 0)).top_bits() & mask).count_ones();
+    let letters = Bytes::splat(simd, b'a').at_most(first).top_bits() & mask;
+    letters != 0 && letters != mask && 4 * repeats <= height.rows_in(0)
+}

@@ -1,0 +1,185 @@
+//! Splits a segment of text into matches and literals.
+//!
+//! A first pass, with no branch that depends on the data, links each position to the last one with
+//! the same hash. The second goes from match to match without visiting a literal.
+
+use super::writer::{Writer, number};
+use crate::buffer::{copy, zeroed};
+use crate::columnar::format::{MIN_MATCH, SEGMENT, order};
+use crate::hint::cold;
+use crate::simd::{BLOCK, Bytes, STAMP_READ, Simd, outlined};
+use core::hint::{black_box, select_unpredictable};
+use core::mem::MaybeUninit;
+
+/// The bytes after a segment that may be read.
+pub(super) const SLACK: usize = BATCH + STAMP_READ;
+
+const TABLE_BITS: u32 = 11;
+/// Knuth's golden-ratio multiplier.
+const MULTIPLIER: u32 = 0x9e37_79b1;
+/// The positions that take each step of linking together.
+const BATCH: usize = 4 * BLOCK;
+
+#[derive(Clone, Copy)]
+struct Match {
+    at: usize,
+    len: usize,
+    offset: usize,
+}
+
+/// Writes the runs and matches of `text` less its [`SLACK`], and returns how many `literals` they
+/// have. That is as long as `text`.
+#[inline(always)]
+pub(super) fn parse<S: Simd>(
+    simd: S,
+    out: &mut Writer<'_>,
+    text: &[u8],
+    literals: &mut [u8],
+    is_thorough: bool,
+) -> Option<usize> {
+    let len = text.len().checked_sub(SLACK)?;
+    let room = &mut [MaybeUninit::uninit(); SEGMENT + BATCH];
+    let (links, flags) = (
+        zeroed(room, (len + 1).next_multiple_of(BATCH)),
+        &mut [[0; 4]; (SEGMENT + 2 * BATCH) / BLOCK],
+    );
+    outlined!(simd, link(simd, text, links, flags))?;
+    let parser = Parser { simd, text, len, links, flags: flags.as_flattened() };
+    if is_thorough {
+        outlined!(simd, move out.local(#[inline(always)] |out| parser.run::<true>(out, literals)))
+    } else {
+        outlined!(simd, move out.local(#[inline(always)] |out| parser.run::<false>(out, literals)))
+    }
+}
+
+/// Gives each position a link to an earlier one, and a flag if the two very likely start with the
+/// same [`MIN_MATCH`] bytes.
+#[inline(always)]
+fn link<S: Simd>(simd: S, text: &[u8], links: &mut [u16], flags: &mut [[u8; 4]]) -> Option<()> {
+    // A stamp is a hash above a position. The table has the last stamp with each hash's top bits.
+    const POSITION: u32 = SEGMENT as u32 - 1;
+    let table = &mut [0; 1 << TABLE_BITS];
+    let (new, old) = (&mut [[0; BLOCK]; BATCH / BLOCK], &mut [[0; BLOCK]; BATCH / BLOCK]);
+    let flags = flags.as_chunks_mut::<{ BATCH / BLOCK }>().0;
+    for (batch, (links, flags)) in
+        links.as_chunks_mut::<BATCH>().0.iter_mut().zip(flags).enumerate()
+    {
+        for (block, stamps) in new.iter_mut().enumerate() {
+            let at = batch * BATCH + block * BLOCK;
+            let hashes = simd.stamps(text.get(at..)?.first_chunk()?, MULTIPLIER, 0);
+            for (i, (stamp, hash)) in stamps.iter_mut().zip(hashes).enumerate() {
+                *stamp = hash & !POSITION | (at + i) as u32;
+            }
+        }
+        for (&new, old) in black_box(&*new).as_flattened().iter().zip(old.as_flattened_mut()) {
+            *old = core::mem::replace(&mut table[(new >> (32 - TABLE_BITS)) as usize], new);
+        }
+        for (link, old) in links.iter_mut().zip(black_box(&*old).as_flattened()) {
+            *link = (old & POSITION) as u16;
+        }
+        for ((flags, new), old) in flags.iter_mut().zip(&*new).zip(&*old) {
+            let mut same = [0; BLOCK];
+            for ((same, new), old) in same.iter_mut().zip(new).zip(old) {
+                *same = u8::from((new ^ old) & !POSITION == 0).wrapping_neg();
+            }
+            *flags = Bytes::new(simd, same).top_bits().to_le_bytes();
+        }
+    }
+    Some(())
+}
+
+#[derive(Clone, Copy)]
+struct Parser<'a, S> {
+    simd: S,
+    text: &'a [u8],
+    len: usize,
+    links: &'a [u16],
+    flags: &'a [u8],
+}
+
+impl<S: Simd> Parser<'_, S> {
+    /// Returns the number of literals.
+    #[inline(always)]
+    fn run<const THOROUGH: bool>(self, out: &mut Writer<'_>, literals: &mut [u8]) -> Option<usize> {
+        let (mut from, mut count) = (0, 0);
+        let mut next = self.next(1)?;
+        while next + MIN_MATCH <= self.len {
+            let Match { at, len, offset } = self.search::<THOROUGH>(next)?;
+            if len < MIN_MATCH {
+                cold();
+                next = self.next(next + 1)?;
+                continue;
+            }
+            next = self.next(at + len)?;
+            let run = at - from;
+            literals.get_mut(count..count + BLOCK)?.copy_from_slice(&self.block(from)?.0);
+            if run > BLOCK {
+                cold();
+                copy(literals, count, self.text.get(from..at)?)?;
+            }
+            let (run_code, run_bits) = number(run, order::LITERALS);
+            let (len_code, len_bits) = number(len - MIN_MATCH, order::MATCH);
+            out.put(u64::from(run_code) << len_bits | u64::from(len_code), run_bits + len_bits);
+            out.number(offset - 1, order::OFFSET);
+            (from, count) = (at + len, count + run);
+        }
+        let last = self.text.get(from..self.len)?;
+        out.number(last.len(), order::LITERALS);
+        copy(literals, count, last).map(|()| count + last.len())
+    }
+
+    /// The first position from `at` on that has a flag, or one past the end.
+    #[inline(always)]
+    fn next(self, mut at: usize) -> Option<usize> {
+        loop {
+            let word =
+                u64::from_le_bytes(*self.flags.get(at / 8..at / 8 + 8)?.first_chunk()?) >> (at % 8);
+            if word != 0 {
+                return Some(at + word.trailing_zeros() as usize);
+            }
+            cold();
+            at += 56;
+            if at >= self.len {
+                return Some(at);
+            }
+        }
+    }
+
+    /// The best match that starts at `at`, or if `THOROUGH` at the next byte.
+    #[inline(always)]
+    fn search<const THOROUGH: bool>(self, at: usize) -> Option<Match> {
+        let link = |at: usize| self.links.get(at).map(|&link| usize::from(link));
+        let first = link(at)?;
+        let mut best = Match { at, len: self.match_len(at, first)?, offset: at - first };
+        if THOROUGH {
+            let (second, later) = (link(first)?, link(at + 1)?);
+            for (at, source) in
+                [(at, second), (at, link(second)?), (at + 1, later), (at + 1, link(later)?)]
+            {
+                let other = Match { at, len: self.match_len(at, source)?, offset: at - source };
+                best = select_unpredictable(other.len > best.len, other, best);
+            }
+        }
+        Some(Match { len: best.len.min(self.len - best.at), ..best })
+    }
+
+    /// The bytes from `at` on that equal those from the earlier `source` on. It may count some
+    /// of the slack.
+    #[inline(always)]
+    fn match_len(self, at: usize, source: usize) -> Option<usize> {
+        let mut len = 0;
+        loop {
+            let same = self.block(at + len)?.equal(self.block(source + len)?).top_bits();
+            len += same.trailing_ones() as usize;
+            if same != u32::MAX || at + len >= self.len {
+                return Some(len);
+            }
+            cold();
+        }
+    }
+
+    #[inline(always)]
+    fn block(self, at: usize) -> Option<Bytes<S>> {
+        Some(Bytes::new(self.simd, *self.text.get(at..at + BLOCK)?.first_chunk()?))
+    }
+}

@@ -1,0 +1,144 @@
+//! Packs a column's values into a few bits above a base, with a whole byte for each exception.
+
+use super::writer::{Writer, number, small_byte};
+use crate::columnar::band::{Column, Height, RowFlags};
+use crate::columnar::format::{exceptions, order, width_of};
+use crate::simd::{BLOCK, Bytes, Simd};
+
+#[derive(Clone, Copy)]
+pub(super) struct Packing {
+    /// About the size of it all.
+    pub bits: usize,
+    base: u8,
+    width: u32,
+    exceptions: usize,
+}
+
+impl Packing {
+    pub const NONE: Self = Self { bits: usize::MAX / 2, base: 0, width: 0, exceptions: 0 };
+
+    /// The smallest of a few ways to pack `values`, whose last block holds no value but the rows'.
+    #[inline(always)]
+    pub fn of<S: Simd>(simd: S, values: &Column, height: Height) -> Self {
+        let rows = height.rows();
+        // If most values are the same, this is likely to be it.
+        let [a, b, c] = [1, 2, 3].map(|quarter| values.byte(rows * quarter / 4));
+        let common = a.min(b).max(a.max(b).min(c));
+
+        let (sign, first) = (Bytes::splat(simd, 0x80), values.get(simd, 0));
+        let (mut low, mut high, mut signed_low, mut signed_high) = (first, first, sign, sign);
+        (signed_low, signed_high) = (signed_low ^ first, signed_high ^ first);
+        let mut same = 0;
+        for block in 0..height.blocks() {
+            let values = values.get(simd, block);
+            (low, high) = (low.min(values), high.max(values));
+            (signed_low, signed_high) =
+                (signed_low.min(values ^ sign), signed_high.max(values ^ sign));
+            let is_common = values.equal(Bytes::splat(simd, common)).top_bits();
+            same += (is_common & height.mask(block)).count_ones() as usize;
+        }
+        let mut best = Self::new(height, common, 0, rows - same);
+
+        // Small numbers of either sign lie together only when they are read as signed.
+        let (low, signed_low) = (low.least(), signed_low.least());
+        let (range, signed_range) = (high.greatest() - low, signed_high.greatest() - signed_low);
+        let is_signed = width_of(signed_range.into()) < width_of(range.into());
+        let base = if is_signed { signed_low ^ 0x80 } else { low };
+        if best.bits > rows {
+            let mut counts = [0; 8];
+            for block in 0..height.blocks() {
+                let is_row = Bytes::new(simd, simd.spread_bits(height.mask(block)));
+                let mut values = (values.get(simd, block) - Bytes::splat(simd, base)) & is_row;
+                let mut wider = 0;
+                for count in counts.iter_mut().rev() {
+                    wider |= values.top_bits();
+                    *count += wider.count_ones() as usize;
+                    values = values + values;
+                }
+            }
+            // The size and the width in one number, so that the choice needs no branch.
+            let mut least = usize::MAX;
+            for (width, count) in counts.into_iter().enumerate() {
+                least = least.min(Self::new(height, base, width as u32, count).bits << 3 | width);
+            }
+            if least >> 3 < best.bits {
+                best = Self::new(height, base, least as u32 % 8, counts[least % 8]);
+            }
+        }
+        best
+    }
+
+    #[inline(always)]
+    fn new(height: Height, base: u8, width: u32, count: usize) -> Self {
+        let fixed = 3 + small_byte(base).1 + exceptions::BITS;
+        let places = (count * width_of(height.rows()) as usize).min(height.rows());
+        let bits = fixed as usize + height.rows() * width as usize + places + 8 * count;
+        Self { bits, base, width, exceptions: count }
+    }
+
+    /// `before` has the exceptions of the last column that had any.
+    #[inline(always)]
+    pub fn write<S: Simd>(
+        &self,
+        simd: S,
+        out: &mut Writer<'_>,
+        values: &Column,
+        height: Height,
+        before: &mut RowFlags,
+    ) {
+        out.put(self.width, 3);
+        out.small_byte(self.base);
+        let (base, most) =
+            (Bytes::splat(simd, self.base), Bytes::splat(simd, (1 << self.width) - 1));
+        let (mut flags, mut new, mut old) = (RowFlags::default(), 0, 0);
+        for block in 0..height.blocks() {
+            let values = values.get(simd, block) - base;
+            pack(out, values, height, block, self.width);
+            flags[block] = !values.at_most(most).top_bits() & height.mask(block);
+            new |= flags[block] & !before[block];
+            old += before[block].count_ones() as usize;
+        }
+        if self.exceptions == 0 {
+            return out.put(exceptions::NONE, exceptions::BITS);
+        }
+
+        let (_, header) = number(self.exceptions - 1, order::EXCEPTIONS);
+        let list = header as usize + self.exceptions * width_of(height.rows() - 1) as usize;
+        let mut row_bits = 0;
+        if new == 0 && 8 * old <= 8 * self.exceptions + list.min(height.rows()) {
+            out.put(exceptions::AS_BEFORE, exceptions::BITS);
+        } else if list < height.rows() {
+            out.put(exceptions::LIST, exceptions::BITS);
+            out.number(self.exceptions - 1, order::EXCEPTIONS);
+            (*before, row_bits) = (flags, width_of(height.rows() - 1));
+        } else {
+            out.put(exceptions::FLAGS, exceptions::BITS);
+            for (block, &flags) in flags.iter().enumerate().take(height.blocks()) {
+                out.put(flags, height.rows_in(block));
+            }
+            *before = flags;
+        }
+        for (block, &(mut flags)) in before.iter().enumerate().take(height.blocks()) {
+            while flags != 0 {
+                let row = block * BLOCK + flags.trailing_zeros() as usize;
+                let place = row as u32 & ((1 << row_bits) - 1);
+                out.put(place << 8 | u32::from(values.byte(row)), row_bits + 8);
+                flags &= flags - 1;
+            }
+        }
+    }
+}
+
+/// Writes the low `width` bits of a block's values, a bit of all of them at a time.
+#[inline(always)]
+pub(super) fn pack<S: Simd>(
+    out: &mut Writer<'_>,
+    values: Bytes<S>,
+    height: Height,
+    block: usize,
+    width: u32,
+) {
+    for bit in (0..width).rev() {
+        out.put(values.bits_at(bit) & height.mask(block), height.rows_in(block));
+    }
+}
