@@ -57,3 +57,15 @@ pub(crate) fn copy(to: &mut [u8], at: usize, bytes: &[u8]) -> Option<()> {
     to.get_mut(at..)?.get_mut(..bytes.len())?.copy_from_slice(bytes);
     Some(())
 }
+
+/// The `N` bytes at `at`. With a position this narrow, the check is one comparison.
+#[inline(always)]
+pub(crate) fn chunk<T, const N: usize>(bytes: &[T], at: u32) -> Option<&[T; N]> {
+    bytes.get(at as usize..(at as usize).checked_add(N)?)?.first_chunk()
+}
+
+/// Like [`chunk`], to write.
+#[inline(always)]
+pub(crate) fn chunk_mut<T, const N: usize>(bytes: &mut [T], at: u32) -> Option<&mut [T; N]> {
+    bytes.get_mut(at as usize..(at as usize).checked_add(N)?)?.first_chunk_mut()
+}

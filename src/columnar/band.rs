@@ -2,6 +2,8 @@
 
 use super::format::BAND;
 use super::spans::Rows;
+use crate::buffer::chunk;
+use crate::hint::cold;
 use crate::simd::{BLOCK, Block, Bytes, HALF, Simd};
 
 /// The blocks of the longest column.
@@ -107,43 +109,55 @@ impl Height {
 }
 
 /// The columns of the current strip and of the one before, by their numbers.
-pub(super) struct Columns([[Column; STRIP]; 2]);
+pub(super) struct Columns([Column; 2 * STRIP]);
 
 impl Columns {
-    pub const ZERO: Self = Self([[Column::ZERO; STRIP]; 2]);
+    pub const ZERO: Self = Self([Column::ZERO; _]);
 
     #[inline(always)]
     pub fn get(&self, number: usize) -> &Column {
-        &self.0[number / STRIP % 2][number % STRIP]
+        &self.0[number % (2 * STRIP)]
     }
 
     #[inline(always)]
     pub fn get_mut(&mut self, number: usize) -> &mut Column {
-        &mut self.0[number / STRIP % 2][number % STRIP]
+        &mut self.0[number % (2 * STRIP)]
     }
 
     /// The bytes of the first three.
     #[inline(always)]
     pub fn first_three(&mut self) -> [&mut [u8]; 3] {
-        let [a, b, c, ..] = &mut self.0[0];
+        let [a, b, c, ..] = &mut self.0;
         [a.bytes_mut(), b.bytes_mut(), c.bytes_mut()]
     }
 
-    /// Fills the strip from column `first` on. The last block is filled up with the last row.
+    /// Fills the strip from column `first` on, and returns a bit for each of its columns that is
+    /// not constant. `rows` has been filled up.
     #[inline(always)]
-    pub fn load<S: Simd>(&mut self, simd: S, first: usize, page: &PaddedPage<'_>, rows: &Rows) {
-        let strip = &mut self.0[first / STRIP % 2];
+    pub fn load<S: Simd>(
+        &mut self,
+        simd: S,
+        first: usize,
+        page: &PaddedPage<'_>,
+        rows: &Rows,
+    ) -> u32 {
+        let strip = &mut self.0.as_chunks_mut::<STRIP>().0[first / STRIP % 2];
+        let page = page.from(first);
+        let top = page.at(rows.starts[0]);
+        let (top, mut changes) = (Bytes::new(simd, simd.join(top, top)), Bytes::splat(simd, 0));
         let blocks = rows.starts.as_chunks::<BLOCK>().0;
         for (block, starts) in blocks.iter().enumerate().take(Height::new(rows.count).blocks()) {
-            let mut pairs = [Bytes::splat(simd, 0); HALF];
+            let mut pairs = [top; HALF];
             for (i, pair) in pairs.iter_mut().enumerate() {
-                let row = |i: usize| page.at(usize::from(starts[i]) + first);
-                *pair = Bytes::new(simd, simd.join(row(i), row(i + HALF)));
+                *pair = Bytes::new(simd, simd.join(page.at(starts[i]), page.at(starts[i + HALF])));
+                changes = changes | (*pair ^ top);
             }
             for (column, bytes) in strip.iter_mut().zip(Bytes::transpose(pairs)) {
                 column.set(block, bytes);
             }
         }
+        let varies = !changes.equal(Bytes::splat(simd, 0)).top_bits();
+        (varies | varies >> HALF) & 0xffff
     }
 
     /// Writes `width` columns, a strip or less, from `first` on.
@@ -156,7 +170,7 @@ impl Columns {
         page: &mut [u8],
         rows: &Rows,
     ) -> Option<()> {
-        let strip = &self.0[first / STRIP % 2];
+        let strip = &self.0.as_chunks::<STRIP>().0[first / STRIP % 2];
         let page = page.get_mut(first..)?;
         for (block, starts) in rows.starts.get(..rows.count)?.chunks(BLOCK).enumerate() {
             let mut bytes = [Bytes::splat(simd, 0); HALF];
@@ -196,28 +210,37 @@ fn store_rows<const N: usize>(
     Some(())
 }
 
-/// A page that can be read a strip at a time up to its very end.
+/// A page, or the part of it from some byte on, that can be read a block at a time up to its end.
+#[derive(Clone, Copy)]
 pub(super) struct PaddedPage<'a> {
     pub bytes: &'a [u8],
-    /// The last strip of it, and then zeros.
-    end: [u8; 2 * STRIP],
+    end: &'a PageEnd,
 }
+
+/// The last block of a page, and then zeros.
+pub(super) type PageEnd = [u8; 2 * BLOCK];
 
 impl<'a> PaddedPage<'a> {
     #[inline(always)]
-    pub fn new(bytes: &'a [u8]) -> Option<Self> {
-        let end = wide::bytemuck::cast([*bytes.last_chunk::<STRIP>()?, [0; STRIP]]);
-        Some(Self { bytes, end })
+    pub fn new(bytes: &'a [u8], end: &'a mut PageEnd) -> Self {
+        for (out, &byte) in end[..BLOCK].iter_mut().rev().zip(bytes.iter().rev()) {
+            *out = byte;
+        }
+        Self { bytes, end }
     }
 
-    /// The bytes from `start` on. They mean nothing if that is outside the page.
     #[inline(always)]
-    pub fn at(&self, start: usize) -> &[u8; STRIP] {
-        let inside = self.bytes.get(start..start.wrapping_add(STRIP));
-        let bytes = inside.unwrap_or_else(|| {
-            crate::hint::cold();
-            &self.end[start.wrapping_sub(self.bytes.len()) % STRIP..]
-        });
-        bytes.first_chunk().unwrap_or(&[0; STRIP])
+    pub fn from(self, start: usize) -> Self {
+        Self { bytes: self.bytes.get(start..).unwrap_or_default(), ..self }
+    }
+
+    /// Up to a block of bytes from `start` on. They mean nothing if that is outside the page.
+    #[inline(always)]
+    pub fn at<const N: usize>(self, start: u16) -> &'a [u8; N] {
+        chunk(self.bytes, start.into()).unwrap_or_else(|| {
+            cold();
+            let skip = usize::from(start).wrapping_sub(self.bytes.len()) % BLOCK;
+            self.end[skip..].first_chunk().unwrap_or(&[0; N])
+        })
     }
 }

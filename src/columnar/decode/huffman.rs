@@ -4,7 +4,7 @@ use super::Reader;
 use crate::columnar::format::{MAX_CODE, NO_CODE, PARTS, order};
 
 /// The codes that one [`Reader::peek`] is sure to hold.
-const BURST: usize = 5;
+const BURST: usize = (Reader::PEEKED / MAX_CODE) as usize;
 const ENTRIES: usize = 1 << MAX_CODE;
 
 /// For each value of the next [`MAX_CODE`] bits, the byte whose code starts them, and below that

@@ -1,33 +1,38 @@
 //! Reads bits, the most significant first.
 
+use crate::buffer::chunk;
+use core::hint::select_unpredictable;
+
 /// Past the end it reads zeros, so that only [`Reader::is_at_end`] need tell a cut image.
 #[derive(Clone, Copy)]
 pub(super) struct Reader<'a> {
     bytes: &'a [u8],
     /// In bits.
-    at: usize,
+    at: u32,
 }
 
 impl<'a> Reader<'a> {
+    /// The bits that [`Self::peek`] is sure to give.
+    pub const PEEKED: u32 = 57;
+
     #[inline(always)]
     pub fn new(bytes: &'a [u8]) -> Self {
         Self { bytes, at: 0 }
     }
 
-    /// The next 57 bits or more, at the top of a word.
+    /// The next bits, at the top of a word.
     #[inline(always)]
     pub fn peek(&self) -> u64 {
-        let at = self.at / 8;
-        let word = match self.bytes.get(at..at + 8).and_then(<[u8]>::first_chunk) {
+        let word = match chunk(self.bytes, self.at / 8) {
             Some(word) => u64::from_be_bytes(*word),
-            None => last_word(self.bytes, at),
+            None => last_word(self.bytes, self.at as usize / 8),
         };
         word << (self.at % 8)
     }
 
     #[inline(always)]
     pub fn skip(&mut self, count: u32) {
-        self.at += count as usize;
+        self.at += count;
     }
 
     /// Up to 32 bits.
@@ -67,8 +72,9 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     pub fn bytes(&mut self, len: usize) -> Option<&'a [u8]> {
         let start = self.at.div_ceil(8);
-        self.at = 8 * (start + len);
-        self.bytes.get(start..start + len)
+        let bytes = self.bytes.get(start as usize..)?.get(..len)?;
+        self.at = 8 * (start + len as u32);
+        Some(bytes)
     }
 
     /// The whole bytes that follow two which give their number.
@@ -81,12 +87,12 @@ impl<'a> Reader<'a> {
     /// Whether it has read into the last byte, and no further.
     #[inline(always)]
     pub fn is_at_end(&self) -> bool {
-        self.at.div_ceil(8) == self.bytes.len()
+        self.at.div_ceil(8) as usize == self.bytes.len()
     }
 }
 
 #[cold]
-#[inline(always)]
+#[inline(never)]
 fn last_word(bytes: &[u8], at: usize) -> u64 {
     let rest = bytes.get(at..).unwrap_or_default();
     rest.iter()
@@ -95,10 +101,11 @@ fn last_word(bytes: &[u8], at: usize) -> u64 {
 }
 
 /// The exponential Golomb code at the top of `word`, and its bits. One that starts with 16 zeros
-/// comes out as 65535 or more, which no field allows.
+/// comes out as 65535, which no field allows.
 #[inline(always)]
 pub(super) fn number(word: u64, order: u32) -> (usize, u32) {
-    let word = word | u64::from(word >> 48 == 0) << 47;
-    let count = 2 * word.leading_zeros() + order + 1;
-    ((word.wrapping_shr(count.wrapping_neg()) as usize).wrapping_sub(1 << order), count)
+    let zeros = word.leading_zeros();
+    let count = 2 * zeros + order + 1;
+    let value = (word.wrapping_shr(count.wrapping_neg()) as u32).wrapping_sub(1 << order);
+    (select_unpredictable(zeros < 16, value, u16::MAX.into()) as usize, count)
 }

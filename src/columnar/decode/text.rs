@@ -1,7 +1,7 @@
 //! Reads the text, a segment at a time, and puts it in its spans.
 
 use super::{Reader, huffman, reader::number};
-use crate::buffer::{copy, zeroed};
+use crate::buffer::{chunk, chunk_mut, copy, zeroed};
 use crate::columnar::format::{MIN_MATCH, SEGMENT, order};
 use crate::columnar::spans::Text;
 use crate::hint::cold;
@@ -55,57 +55,65 @@ fn expand<S: Simd>(
     out: &mut [u8],
     len: usize,
 ) -> Option<usize> {
-    let (mut at, mut used) = (0, 0);
+    let (mut at, mut used, len) = (0, 0, len as u32);
     loop {
+        // A run and a length that fit a segment take 26 and 25 bits at most, so one word has both.
         let word = input.peek();
         let (run, run_bits) = number(word, order::LITERALS);
-        let end = Some(at + run).filter(|&end| end <= len)?;
-        out.get_mut(at..at + BLOCK)?.copy_from_slice(chunk::<BLOCK>(literals, used)?);
+        let word = word.wrapping_shl(run_bits);
+        let (extra, len_bits) = number(word, order::MATCH);
+        let (mut offset, mut offset_bits) = number(word.wrapping_shl(len_bits), order::OFFSET);
+
+        *chunk_mut(out, at)? = *chunk::<_, BLOCK>(literals, used)?;
         if run > BLOCK {
             cold();
-            copy(out, at, literals.get(used..used + run)?)?;
+            copy(out, at as usize, literals.get(used as usize..)?.get(..run)?)?;
         }
-        (at, used) = (end, used + run);
-        input.skip(run_bits);
-        if at == len {
-            return input.is_at_end().then_some(used);
+        (at, used) = (at + run as u32, used + run as u32);
+        let end = at + (MIN_MATCH + extra) as u32;
+        if end > len {
+            input.skip(run_bits);
+            return (at == len && input.is_at_end()).then_some(used as usize);
         }
 
-        // A run and a length that fit a segment take 26 and 25 bits at most, so one word has both.
-        let (extra, len_bits) = number(word.wrapping_shl(run_bits), order::MATCH);
-        input.skip(len_bits);
-        let offset = input.number(order::OFFSET) + 1;
-        let end = Some(at + MIN_MATCH + extra).filter(|&end| end <= len)?;
-        repeat(simd, out, at.checked_sub(offset)?, at, end)?;
+        input.skip(run_bits + len_bits);
+        if run_bits + len_bits + offset_bits > Reader::PEEKED {
+            cold();
+            (offset, offset_bits) = number(input.peek(), order::OFFSET);
+        }
+        input.skip(offset_bits);
+        repeat(simd, out, at.checked_sub(offset as u32 + 1)?, at, end)?;
         at = end;
     }
 }
 
 /// Copies from `from` to `at`, as if a byte at a time, up to `end` and up to a block beyond.
 #[inline(always)]
-fn repeat<S: Simd>(simd: S, out: &mut [u8], from: usize, mut at: usize, end: usize) -> Option<()> {
+fn repeat<S: Simd>(simd: S, out: &mut [u8], mut from: u32, mut at: u32, end: u32) -> Option<()> {
+    const STEP: u32 = BLOCK as u32;
     let offset = at - from;
-    if offset >= HALF {
+    if offset >= STEP.min(end - at) {
         loop {
-            for _ in 0..2 {
-                let bytes = *chunk::<HALF>(out, at - offset)?;
-                out.get_mut(at..at + HALF)?.copy_from_slice(&bytes);
-                at += HALF;
-            }
+            *chunk_mut(out, at)? = *chunk::<_, BLOCK>(out, from)?;
+            (from, at) = (from + STEP, at + STEP);
             if at >= end {
                 return Some(());
             }
         }
     }
-    let (tile, step) = (simd.tile(chunk(out, from)?, offset), BLOCK - BLOCK.checked_rem(offset)?);
+    cold();
+    if offset as usize > HALF {
+        while at < end {
+            *chunk_mut(out, at)? = *chunk::<_, HALF>(out, at - offset)?;
+            at += HALF as u32;
+        }
+        return Some(());
+    }
+    let (tile, step) =
+        (simd.tile(chunk(out, from)?, offset as usize), STEP - STEP.checked_rem(offset)?);
     while at < end {
-        out.get_mut(at..at + BLOCK)?.copy_from_slice(&tile);
+        *chunk_mut(out, at)? = tile;
         at += step;
     }
     Some(())
-}
-
-#[inline(always)]
-fn chunk<const N: usize>(buffer: &[u8], at: usize) -> Option<&[u8; N]> {
-    buffer.get(at..at.wrapping_add(N))?.first_chunk()
 }

@@ -2,11 +2,11 @@
 
 use super::dictionary::Keys;
 use super::packing::{Packing, pack};
-use super::writer::Writer;
+use super::writer::{Writer, small_byte};
 use crate::columnar::band::{Column, Columns, Height, RowFlags};
 use crate::columnar::format::{HEX_DIGITS, mode};
-use crate::simd::{Bytes, Simd, outlined};
-use core::ops::Range;
+use crate::simd::{BLOCK, Bytes, Simd, outlined};
+use core::{hint::select_unpredictable, ops::Range};
 
 /// The distances at which a field is likely to have its like: two dates, two timestamps, or the
 /// corners of a box.
@@ -16,6 +16,8 @@ const LIKE_FIELDS: [usize; 3] = [4, 8, 16];
 pub(super) struct Band {
     height: Height,
     is_thorough: bool,
+    /// A bit for each column so far that is not constant, with the last one's lowest.
+    varying: u32,
     exceptions: RowFlags,
     /// The keys that the decoder has, and those being tried, in either order.
     keys: [Keys; 2],
@@ -37,12 +39,21 @@ struct Choice {
 
 impl Band {
     #[inline(always)]
-    pub fn new(height: Height, is_thorough: bool) -> Self {
+    pub fn new(is_thorough: bool) -> Self {
+        let (height, exceptions) = (Height::new(1), RowFlags::default());
         let (keys, residues) = ([Keys::NONE; 2], [Column::ZERO; 2]);
-        Self { height, is_thorough, exceptions: RowFlags::default(), keys, sent: 0, residues }
+        Self { height, is_thorough, varying: 0, exceptions, keys, sent: 0, residues }
     }
 
-    /// The columns' last blocks must be filled up with their last rows.
+    /// Forgets the last band.
+    #[inline(always)]
+    pub fn start(&mut self, height: Height) {
+        (self.height, self.varying, self.exceptions) = (height, 0, RowFlags::default());
+        self.keys[self.sent % 2].clear();
+    }
+
+    /// Writes up to a strip of columns, whose last blocks are filled up with their last rows.
+    /// `varying` has a bit for each that is not constant.
     #[inline(always)]
     pub fn write<S: Simd>(
         &mut self,
@@ -50,34 +61,60 @@ impl Band {
         out: &mut Writer<'_>,
         columns: &Columns,
         numbers: Range<usize>,
+        varying: u32,
     ) {
-        outlined!(simd, move out.local(#[inline(always)] |out| {
-            for number in numbers {
-                self.column(simd, out, columns, number);
+        for (i, number) in numbers.enumerate() {
+            let (column, left) = (columns.get(number), columns.get(number.wrapping_sub(1)));
+            if varying >> i & 1 == 1 {
+                outlined!(simd, self.write_varying(simd, out, columns, number));
+            } else {
+                let is_repeat = (number > 0) & !self.varies(1) & (column.byte(0) == left.byte(0));
+                let (code, bits) = small_byte(column.byte(0));
+                let (code, bits) =
+                    select_unpredictable(is_repeat, (0, 1), (0b10 << bits | code, bits + 2));
+                out.put(code, bits);
             }
-        }))
+            self.varying = self.varying << 1 | varying >> i & 1;
+        }
+    }
+
+    /// Whether the column `distance` before this one is there, and is not constant.
+    #[inline(always)]
+    fn varies(&self, distance: usize) -> bool {
+        self.varying >> (distance - 1) & 1 == 1
     }
 
     #[inline(always)]
-    fn column<S: Simd>(&mut self, simd: S, out: &mut Writer<'_>, columns: &Columns, number: usize) {
+    fn write_varying<S: Simd>(
+        &mut self,
+        simd: S,
+        out: &mut Writer<'_>,
+        columns: &Columns,
+        number: usize,
+    ) {
         let (column, left) = (columns.get(number), columns.get(number.wrapping_sub(1)));
-        let first = Bytes::splat(simd, column.byte(0));
-        let (mut is_constant, mut is_repeat) = (first.equal(first), first.equal(first));
+        let mut is_repeat = self.varies(1);
         for block in 0..self.height.blocks() {
-            let values = column.get(simd, block);
-            is_constant = is_constant & values.equal(first);
-            is_repeat = is_repeat & values.equal(left.get(simd, block));
+            is_repeat &=
+                column.get(simd, block).equal(left.get(simd, block)).top_bits() == u32::MAX;
+            if !is_repeat {
+                break;
+            }
         }
-        if number > 0 && is_repeat.top_bits() == u32::MAX {
-            out.flag(false);
-        } else if is_constant.top_bits() == u32::MAX {
-            out.put(0b10u8, 2);
-            out.small_byte(column.byte(0));
-        } else {
-            let choice = outlined!(simd, self.choose(simd, columns, number));
-            out.put(0b11 << mode::BITS | choice.mode, 2 + mode::BITS);
-            self.write_as(simd, out, column, choice);
+        if is_repeat {
+            return out.flag(false);
         }
+        let choice = self.choose(simd, columns, number);
+        outlined!(
+            simd,
+            out.local(
+                #[inline(always)]
+                |out| {
+                    out.put(0b11 << mode::BITS | choice.mode, 2 + mode::BITS);
+                    self.write_as(simd, out, column, choice);
+                }
+            )
+        );
     }
 
     /// Tries the modes, but none that could not beat the best so far.
@@ -87,43 +124,53 @@ impl Band {
         let packing = Packing::NONE;
         let mut best =
             Choice { mode: mode::RAW, bits: 8 * rows, packing, residue: 0, parameter: 0 };
-        if let Some(bits) = self.keys[self.sent % 2].fit(simd, column, height) {
-            best.consider(mode::OLD_KEYS, bits);
-            if bits <= rows {
+        let is_noise = is_noise(simd, column, height, self.is_thorough);
+        if !is_noise {
+            if let Some(bits) = self.keys[self.sent % 2].fit(simd, column, height) {
+                best.consider(mode::OLD_KEYS, bits);
+                if bits <= rows {
+                    return best;
+                }
+            }
+            if 4 * rows < best.bits && is_hex_with_letters(simd, column, height) {
+                return Choice { mode: mode::HEX, ..best };
+            }
+            self.try_above(simd, column, None, &mut best);
+            if best.bits <= self.good_enough() {
                 return best;
             }
-        }
-        if 4 * rows < best.bits && is_hex_with_letters(simd, column, height) {
-            return Choice { mode: mode::HEX, ..best };
-        }
-
-        self.try_above(simd, column, None, &mut best);
-        if best.bits > rows / 4 {
-            let packing = pack_size(simd, column, height);
+            let packing = self.pack_size(simd, column);
             if best.consider(mode::PACKED, packing.bits) {
                 best.packing = packing;
             }
-        }
-        if best.bits > rows / 8 {
-            if self.is_thorough && number > 0 && best.mode == mode::ABOVE {
+            if self.is_thorough && self.varies(1) && best.mode == mode::ABOVE {
                 self.try_above(simd, column, Some(columns.get(number - 1)), &mut best);
             }
-            for distance in LIKE_FIELDS {
-                if distance <= number {
-                    self.try_left(
-                        simd,
-                        column,
-                        columns.get(number - distance),
-                        distance,
-                        &mut best,
-                    );
-                }
+        }
+        for distance in LIKE_FIELDS {
+            if self.varies(distance) {
+                self.try_left(simd, column, columns.get(number - distance), distance, &mut best);
             }
         }
-        if let Some(bits) = self.keys[!self.sent % 2].find(simd, column, height, best.bits) {
+        if !is_noise
+            && best.bits > 2 * self.good_enough()
+            && let Some(bits) = self.keys[!self.sent % 2].find(simd, column, height, best.bits)
+        {
             best.consider(mode::NEW_KEYS, bits);
         }
         best
+    }
+
+    /// A size that is not worth the time to improve.
+    #[inline(always)]
+    fn good_enough(&self) -> usize {
+        if self.is_thorough { self.height.rows() / 4 } else { 32 + self.height.rows() }
+    }
+
+    #[inline(always)]
+    fn pack_size<S: Simd>(&self, simd: S, values: &Column) -> Packing {
+        let (height, is_thorough) = (self.height, self.is_thorough);
+        outlined!(simd, move Packing::of(simd, values, height, is_thorough))
     }
 
     /// Tries each byte less the one above it, and less the carries of `left`.
@@ -165,9 +212,7 @@ impl Band {
     ) {
         let shifted = column.get(simd, 0) - left.get(simd, 0) + Bytes::splat(simd, 32);
         let close = shifted.at_most(Bytes::splat(simd, 63)).top_bits() & self.height.mask(0);
-        let is_flat =
-            left.get(simd, 0).equal(Bytes::splat(simd, left.byte(0))).top_bits() == u32::MAX;
-        if is_flat || 2 * close.count_ones() < self.height.rows_in(0) {
+        if 2 * close.count_ones() < self.height.rows_in(0) {
             return;
         }
         let residue = &mut self.residues[!best.residue % 2];
@@ -187,7 +232,7 @@ impl Band {
         best: &mut Choice,
     ) {
         let residue = !best.residue % 2;
-        let packing = pack_size(simd, &self.residues[residue], self.height);
+        let packing = self.pack_size(simd, &self.residues[residue]);
         if best.consider(mode, packing.bits + parameter_bits) {
             *best = Choice { packing, residue, parameter, ..*best };
         }
@@ -243,9 +288,25 @@ impl Choice {
     }
 }
 
+/// Whether the column starts like random bytes: spread over both halves of their range, and seldom
+/// near the byte above.
 #[inline(always)]
-fn pack_size<S: Simd>(simd: S, values: &Column, height: Height) -> Packing {
-    outlined!(simd, move Packing::of(simd, values, height))
+fn is_noise<S: Simd>(simd: S, column: &Column, height: Height, is_thorough: bool) -> bool {
+    let (values, above, rows) = (column.get(simd, 0), column.above(simd, 0), height.rows_in(0));
+    let count = |flags: u32| (flags & height.mask(0)).count_ones();
+    let steps = values - above;
+    let near = (steps + Bytes::splat(simd, 32)).at_most(Bytes::splat(simd, 63));
+    let middle =
+        Bytes::splat(simd, column.byte(BLOCK / 2).wrapping_sub(column.byte(BLOCK / 2 - 1)));
+    let regular = count((values.equal(above) | steps.equal(middle)).top_bits());
+    let (high, inner) =
+        (count(values.top_bits()), count((values + Bytes::splat(simd, 64)).top_bits()));
+    let is_spread = |count: u32| count.min(rows - count) >= rows / 5;
+    !is_thorough
+        & (2 * count(near.top_bits()) < rows)
+        & (regular <= 3)
+        & is_spread(high)
+        & is_spread(inner)
 }
 
 /// The value of each byte that is a hexadecimal digit.

@@ -20,6 +20,11 @@ pub(super) struct Keys {
 impl Keys {
     pub const NONE: Self = Self { keys: Column::ZERO, rows: [0; HALF], count: 0 };
 
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.count = 0;
+    }
+
     /// The size of new keys and their dictionary.
     #[inline(always)]
     pub fn bits(count: usize, height: Height) -> usize {

@@ -4,7 +4,7 @@
 //! the same hash. The second goes from match to match without visiting a literal.
 
 use super::writer::{Writer, number};
-use crate::buffer::{copy, zeroed};
+use crate::buffer::{chunk, chunk_mut, copy, zeroed};
 use crate::columnar::format::{MIN_MATCH, SEGMENT, order};
 use crate::hint::cold;
 use crate::simd::{BLOCK, Bytes, STAMP_READ, Simd, outlined};
@@ -112,7 +112,7 @@ impl<S: Simd> Parser<'_, S> {
             }
             next = self.next(at + len)?;
             let run = at - from;
-            literals.get_mut(count..count + BLOCK)?.copy_from_slice(&self.block(from)?.0);
+            *chunk_mut(literals, count as u32)? = self.block(from)?.0;
             if run > BLOCK {
                 cold();
                 copy(literals, count, self.text.get(from..at)?)?;
@@ -132,8 +132,7 @@ impl<S: Simd> Parser<'_, S> {
     #[inline(always)]
     fn next(self, mut at: usize) -> Option<usize> {
         loop {
-            let word =
-                u64::from_le_bytes(*self.flags.get(at / 8..at / 8 + 8)?.first_chunk()?) >> (at % 8);
+            let word = u64::from_le_bytes(*chunk(self.flags, at as u32 / 8)?) >> (at % 8);
             if word != 0 {
                 return Some(at + word.trailing_zeros() as usize);
             }
@@ -180,6 +179,6 @@ impl<S: Simd> Parser<'_, S> {
 
     #[inline(always)]
     fn block(self, at: usize) -> Option<Bytes<S>> {
-        Some(Bytes::new(self.simd, *self.text.get(at..at + BLOCK)?.first_chunk()?))
+        Some(Bytes::new(self.simd, *chunk(self.text, at as u32)?))
     }
 }

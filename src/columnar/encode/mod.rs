@@ -55,8 +55,10 @@ impl Kernel for Encode<'_> {
             out.small_byte(byte);
         }
         let has_tables = outlined!(simd, {
-            let (page, columns) = (&PaddedPage::new(page)?, &mut { Columns::ZERO });
-            let mut encoder = Encoder { simd, out, page, columns, spans, is_thorough };
+            let (end, columns, band) =
+                (&mut [0; _], &mut { Columns::ZERO }, &mut Band::new(is_thorough));
+            let page = &PaddedPage::new(page, end);
+            let mut encoder = Encoder { simd, out, page, columns, band, spans, is_thorough };
             encoder.find_spans(Header::read(header))?;
             encoder.tables(Header::read(header))
         })?;
@@ -83,6 +85,7 @@ struct Encoder<'a, 'w, S> {
     out: &'a mut Writer<'w>,
     page: &'a PaddedPage<'a>,
     columns: &'a mut Columns,
+    band: &'a mut Band,
     spans: &'a mut Spans,
     is_thorough: bool,
 }
@@ -169,10 +172,11 @@ impl<S: Simd> Encoder<'_, '_, S> {
         outlined!(self.simd, {
             let height = Height::new(rows.count);
             height.fill_up(&mut rows.starts);
-            let band = &mut Band::new(height, self.is_thorough);
+            self.band.start(height);
             for first in (0..width).step_by(STRIP) {
-                self.columns.load(self.simd, first, self.page, rows);
-                band.write(self.simd, self.out, self.columns, first..width.min(first + STRIP));
+                let varying = self.columns.load(self.simd, first, self.page, rows);
+                let numbers = first..width.min(first + STRIP);
+                self.band.write(self.simd, self.out, self.columns, numbers, varying);
             }
         })
     }

@@ -4,6 +4,7 @@ use super::writer::{Writer, number, small_byte};
 use crate::columnar::band::{Column, Height, RowFlags};
 use crate::columnar::format::{exceptions, order, width_of};
 use crate::simd::{BLOCK, Bytes, Simd};
+use core::hint::select_unpredictable;
 
 #[derive(Clone, Copy)]
 pub(super) struct Packing {
@@ -19,7 +20,7 @@ impl Packing {
 
     /// The smallest of a few ways to pack `values`, whose last block holds no value but the rows'.
     #[inline(always)]
-    pub fn of<S: Simd>(simd: S, values: &Column, height: Height) -> Self {
+    pub fn of<S: Simd>(simd: S, values: &Column, height: Height, is_thorough: bool) -> Self {
         let rows = height.rows();
         // If most values are the same, this is likely to be it.
         let [a, b, c] = [1, 2, 3].map(|quarter| values.byte(rows * quarter / 4));
@@ -44,6 +45,10 @@ impl Packing {
         let (range, signed_range) = (high.greatest() - low, signed_high.greatest() - signed_low);
         let is_signed = width_of(signed_range.into()) < width_of(range.into());
         let base = if is_signed { signed_low ^ 0x80 } else { low };
+        if !is_thorough {
+            let whole = Self::new(height, base, width_of(range.min(signed_range).into()), 0);
+            return select_unpredictable(whole.bits < best.bits, whole, best);
+        }
         if best.bits > rows {
             let mut counts = [0; 8];
             for block in 0..height.blocks() {

@@ -1,19 +1,19 @@
 //! Writes the line pointers: three columns, and the offsets that cannot be guessed.
 
-use super::{Band, Encoder, writer::number};
+use super::{Encoder, writer::number};
 use crate::buffer::zeroed;
 use crate::columnar::band::{Columns, Height};
 use crate::columnar::format::{BAND, HEADER, Header, POINTER, order};
 use crate::columnar::pointer::{Placement, Pointer};
 use crate::columnar::spans::Span;
-use crate::simd::{Simd, outlined};
+use crate::simd::{BLOCK, Simd, outlined};
 use core::mem::MaybeUninit;
 
 /// Also lists the items in the encoder's spans, and returns where the pointers end. `None` if they
 /// are not those of an array of items.
 #[inline(always)]
 pub(super) fn write<S: Simd>(encoder: &mut Encoder<'_, '_, S>, header: Header) -> Option<usize> {
-    let Encoder { simd, out, page, columns, spans, is_thorough } = encoder;
+    let Encoder { simd, out, page, columns, band, spans, .. } = encoder;
     let pointers = page.bytes.get(HEADER..header.lower)?.as_chunks::<POINTER>().0;
     let mut placement = Placement::new(header, page.bytes.len(), alignment(pointers)?)?;
     placement.holds_all(pointers).then_some(())?;
@@ -32,10 +32,15 @@ pub(super) fn write<S: Simd>(encoder: &mut Encoder<'_, '_, S>, header: Header) -
                 Some(count)
             },
         )?;
-        for column in columns.first_three() {
+        let mut varying = 0;
+        for (number, column) in columns.first_three().into_iter().enumerate() {
             height.fill_up(column);
+            let rows = column.get(..height.blocks() * BLOCK)?;
+            varying |=
+                u32::from(rows.iter().fold(0, |any, byte| any | byte ^ column[0]) != 0) << number;
         }
-        Band::new(height, *is_thorough).write(*simd, out, columns, 0..3);
+        band.start(height);
+        band.write(*simd, out, columns, 0..3, varying);
         out.local(
             #[inline(always)]
             |out| {

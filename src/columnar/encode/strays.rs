@@ -2,11 +2,11 @@
 //! have left in padding, between items and in the hole.
 
 use super::Writer;
-use crate::buffer::zeroed;
+use crate::buffer::{chunk, zeroed};
 use crate::columnar::MAX_LEN;
 use crate::columnar::format::{HEADER, order};
 use crate::columnar::spans::{Span, Spans};
-use core::{mem::MaybeUninit, ops::Range};
+use core::{hint::select_unpredictable, mem::MaybeUninit, ops::Range};
 
 /// The starts of any two items are a multiple of this apart.
 const UNIT: usize = 4;
@@ -52,15 +52,31 @@ pub(super) fn write(
 #[inline(always)]
 fn note_reach(items: &[Span], page: &[u8], reach: &mut [u16]) -> Option<()> {
     let (mut last_start, mut last_reach) = (0, 0);
-    for item in items {
-        let padding = last_start - item.end().min(last_start);
-        let joins = item.end() == last_start
-            || (1..8).contains(&padding) && {
-                let last = u64::from_be_bytes(*page.get(..last_start)?.last_chunk()?);
-                last.trailing_zeros() as usize >= 8 * padding
-            };
-        (last_start, last_reach) = (item.start(), if joins { last_reach } else { item.end() });
-        *reach.get_mut(last_start / UNIT)? = last_reach as u16;
+    for items in items.chunks(8) {
+        // Where each of eight ends at the start of the one before, only the last needs a note.
+        let (mut before, mut is_run) = (last_start, false);
+        if let Some(items) = items.first_chunk::<8>() {
+            is_run = true;
+            for item in items {
+                (is_run, before) = (is_run & (item.end() == before), item.start());
+            }
+        }
+        if is_run {
+            last_start = before;
+            *reach.get_mut(last_start / UNIT)? = last_reach as u16;
+            continue;
+        }
+        for item in items {
+            let padding = last_start.wrapping_sub(item.end());
+            let mut joins = padding == 0;
+            if (1..8).contains(&padding) {
+                let last = u64::from_be_bytes(*chunk(page, (last_start as u32).checked_sub(8)?)?);
+                joins = last.trailing_zeros() as usize >= 8 * padding;
+            }
+            (last_start, last_reach) =
+                (item.start(), select_unpredictable(joins, last_reach, item.end()));
+            *reach.get_mut(last_start / UNIT)? = last_reach as u16;
+        }
     }
     Some(())
 }

@@ -5,11 +5,12 @@
 
 use crate::columnar::band::PaddedPage;
 use crate::columnar::spans::{Span, Table};
-use crate::simd::{BLOCK, Bytes, HALF, Simd, outlined};
+use crate::simd::{BLOCK, Bytes, Simd, outlined};
 
 /// The rows that are compared with the row before. Costs are in bits for all of them together.
 const SAMPLES: usize = 16;
 const MIN_ROWS: usize = 3;
+const MANY_ROWS: usize = 32;
 /// The bits of a table's own fields, of a constant column, and of any other column's fields.
 const TABLE_BITS: i32 = 20;
 const CONSTANT_BITS: i32 = 3;
@@ -34,6 +35,8 @@ const WITH_HUFFMAN: TextCosts = TextCosts { repeat: 12, binary: 36, printable: 2
 
 pub(super) struct Survey {
     costs: TextCosts,
+    /// Many rows of one length, up to this, become columns with no survey.
+    plain_width: usize,
     step: Step,
 }
 
@@ -52,7 +55,9 @@ enum Step {
 impl Survey {
     #[inline(always)]
     pub fn new(is_thorough: bool) -> Self {
-        Self { costs: if is_thorough { WITH_HUFFMAN } else { WITHOUT_HUFFMAN }, step: Step::Head }
+        let (costs, plain_width) =
+            if is_thorough { (WITH_HUFFMAN, 16) } else { (WITHOUT_HUFFMAN, usize::MAX) };
+        Self { costs, plain_width, step: Step::Head }
     }
 
     #[inline(always)]
@@ -69,7 +74,9 @@ impl Survey {
                 let only_len = if step == Step::Alike { commonest(items) } else { 0 };
                 let most = shortest.max(only_len);
                 let table = Table { from_end: step == Step::Foot, only_len, width: most };
-                let width = self.best_width(simd, page, items, table);
+                let is_plain = shortest == longest && items.len() >= MANY_ROWS;
+                let is_plain = is_plain && step == Step::Head && most <= self.plain_width;
+                let width = if is_plain { most } else { self.best_width(simd, page, items, table) };
                 self.step = match step {
                     _ if width == longest && only_len == 0 => Step::Done,
                     Step::Head if width == most => Step::Head,
@@ -179,8 +186,7 @@ impl Survey {
 
 #[inline(always)]
 fn load<S: Simd>(simd: S, page: &PaddedPage<'_>, start: u16, shift: usize) -> Bytes<S> {
-    let start = usize::from(start).wrapping_add(shift);
-    Bytes::new(simd, simd.join(page.at(start), page.at(start + HALF)))
+    Bytes::new(simd, *page.at(start.wrapping_add(shift as u16)))
 }
 
 /// The shortest and the longest of the items that are not used up.

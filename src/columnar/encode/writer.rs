@@ -1,5 +1,6 @@
 //! Writes bits, the most significant first.
 
+use crate::buffer::chunk_mut;
 use crate::hint::cold;
 use core::mem::MaybeUninit;
 
@@ -13,7 +14,7 @@ pub(super) struct Writer<'a> {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Mark {
     /// The whole bytes, which have all been written if they fit.
-    at: usize,
+    at: u32,
     /// Its low `pending` bits are those of the next byte.
     bits: u64,
     pending: u32,
@@ -45,13 +46,13 @@ impl<'a> Writer<'a> {
         debug_assert!(count <= Self::MAX_BITS && value >> count == 0);
         let (bits, pending) = (bits << count | value, pending + count);
         self.store(at, bits.wrapping_shl(pending.wrapping_neg()).to_be_bytes());
-        self.mark = Mark { at: at + pending as usize / 8, bits, pending: pending % 8 };
+        self.mark = Mark { at: at + pending / 8, bits, pending: pending % 8 };
     }
 
     #[inline(always)]
-    fn store<const N: usize>(&mut self, at: usize, bytes: [u8; N]) {
-        match self.dst.get_mut(at..at.wrapping_add(N)) {
-            Some(room) => room.copy_from_slice(&bytes.map(MaybeUninit::new)),
+    fn store<const N: usize>(&mut self, at: u32, bytes: [u8; N]) {
+        match chunk_mut(self.dst, at) {
+            Some(room) => *room = bytes.map(MaybeUninit::new),
             None => {
                 cold();
                 store_what_fits(self.dst, at, &{ bytes });
@@ -88,7 +89,7 @@ impl<'a> Writer<'a> {
     pub fn bytes(&mut self, bytes: &[u8]) {
         self.align();
         store_what_fits(self.dst, self.mark.at, bytes);
-        self.mark.at += bytes.len();
+        self.mark.at += bytes.len() as u32;
     }
 
     /// Writes what `body` does as whole bytes, after two that give their number.
@@ -106,7 +107,7 @@ impl<'a> Writer<'a> {
     /// The whole bytes so far.
     #[inline(always)]
     pub fn len(&self) -> usize {
-        self.mark.at
+        self.mark.at as usize
     }
 
     #[inline(always)]
@@ -121,8 +122,8 @@ impl<'a> Writer<'a> {
 }
 
 #[inline(never)]
-fn store_what_fits(dst: &mut [MaybeUninit<u8>], at: usize, bytes: &[u8]) {
-    for (out, &byte) in dst.get_mut(at..).unwrap_or_default().iter_mut().zip(bytes) {
+fn store_what_fits(dst: &mut [MaybeUninit<u8>], at: u32, bytes: &[u8]) {
+    for (out, &byte) in dst.get_mut(at as usize..).unwrap_or_default().iter_mut().zip(bytes) {
         out.write(byte);
     }
 }
