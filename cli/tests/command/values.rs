@@ -163,3 +163,21 @@ fn inspect_and_decompress_agree_on_mutated_values() {
         }
     }
 }
+
+#[test]
+fn a_columnar_image_is_called_so() {
+    let (sandbox, rng) = (Sandbox::new(), &mut pglzx_datagen::rng(1));
+    let image = pglzx::columnar::encode(&pglzx_datagen::btree_page(rng), pglzx::Level::Fast);
+    sandbox.write("image", image.unwrap());
+    for command in ["decompress -c", "decompress -c --raw --size 8192", "inspect", "inspect --raw"]
+    {
+        let script = format!("pglzx {command} image");
+        assert!(sandbox.fails(&script, &["image: ", "a columnar page image"]).is_empty());
+    }
+
+    // The chunks of a value of 2^24 + 1 bytes start with the same bytes.
+    let value = vec![7; (1 << 24) + 1];
+    let stream = pglzx::compress(&value, pglzx::Level::Fast).unwrap();
+    sandbox.write("chunks", [&[1, 0, 0, 1], &stream[..]].concat());
+    assert!(sandbox.ok("pglzx decompress -c chunks") == value);
+}

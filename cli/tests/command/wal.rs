@@ -3,6 +3,8 @@
 use crate::support::workload::fill;
 use crate::support::writer::{Block, SEGMENT, Writer, body};
 use crate::{Sandbox, noise};
+use pglzx::{Level, columnar};
+use pglzx_datagen::relations::{PageKind, without_hole};
 use rand::{SeedableRng, rngs::SmallRng};
 use serde_json::Value;
 use std::io::Write;
@@ -80,6 +82,82 @@ fn a_prediction_is_the_size_of_the_wal_written_that_way() {
     }
     let text = sandbox.text("pglzx wal off -m lz4");
     assert!(text.lines().last().unwrap().starts_with("Recommendation: wal_compression = lz4: "));
+}
+
+/// A segment with an image of each page, at a level of the columnar codec or plain, and the number
+/// of columnar images in it.
+fn segment_of(pages: &[Vec<u8>], level: Option<Level>) -> (Vec<u8>, usize) {
+    let (mut writer, mut count) = (Writer::new(1, 8192), 0);
+    for (page, number) in pages.iter().zip(0..) {
+        let joined = without_hole(page);
+        let hole_len = (page.len() - joined.len()) as u16;
+        let has_hole = u8::from(hole_len > 0);
+        let offset = u16::from_le_bytes([page[12], page[13]]) * u16::from(has_hole);
+        let image = level.map(|level| columnar::encode(&joined, level).unwrap());
+        let image = image.filter(|image| image.len() + 2 * usize::from(has_hole) < joined.len());
+        count += usize::from(image.as_deref().is_some_and(columnar::is_columnar));
+        let (info, bytes) = image.map_or((0, joined), |image| (4, image));
+        let image = Some((info | 2 | has_hole, offset, hole_len, bytes));
+        writer.record(10, 0, &body(&[Block { number, image, ..Block::default() }], b""));
+    }
+    (writer.segments().remove(0).1, count)
+}
+
+/// Pages of tables and indexes with their holes zeroed, and two without a hole that barely shrink.
+fn table_pages() -> Vec<Vec<u8>> {
+    let rng = &mut pglzx_datagen::rng(1);
+    let mut page = |kind: PageKind| {
+        let mut page = kind.generate(rng, 8192);
+        let [lower, upper] = [12, 14].map(|at| u16::from_le_bytes([page[at], page[at + 1]]));
+        page[lower.into()..upper.into()].fill(0);
+        page
+    };
+    let pages = [PageKind::Heap, PageKind::BtreeLeaf].repeat(20).into_iter().map(&mut page);
+    pages.chain([16, 1500].map(|zeros| [vec![0; zeros], noise(8192 - zeros)].concat())).collect()
+}
+
+#[test]
+fn columnar_images_are_read_and_predicted() {
+    let (sandbox, pages) = (Sandbox::new(), table_pages());
+    sandbox.write("plain", segment_of(&pages, None).0);
+    let predicted = parse(sandbox.ok("pglzx wal --json -m columnar-fast,columnar-balanced plain"));
+    for level in [Level::Fast, Level::Balanced] {
+        let (name, (segment, count)) =
+            (format!("columnar-{level}"), segment_of(&pages, Some(level)));
+        sandbox.write(&name, segment);
+        let written = report(&sandbox, &format!("{name} --extract {level}"));
+        assert!(count > 20 && written["images_stored_as"]["columnar"] == count);
+        assert_ne!(written["images_stored_as"]["plain"], 0);
+        for key in ["wal_bytes", "image_bytes"] {
+            assert_eq!(predicted["methods"][&name][key], written[key]);
+            assert_eq!(written["methods"]["off"][key], predicted[key]);
+        }
+        let saved = sandbox.list(level.name()).into_iter();
+        assert!(saved.map(|file| sandbox.read(&format!("{level}/{file}"))).eq(pages.clone()));
+
+        let text = sandbox.text(&format!("pglzx wal -m stock {name}"));
+        assert!(
+            text.contains(&format!("cannot replay this WAL: it holds {count} columnar images"))
+        );
+        assert!(text.lines().last().unwrap().contains("pglzx.wal_columnar = off"), "{text}");
+    }
+}
+
+#[test]
+fn advice_for_columnar_images_says_what_they_need() {
+    let sandbox = Sandbox::new();
+    sandbox.write("plain", segment_of(&table_pages(), None).0);
+    // With no rival, the advice does not depend on a timing.
+    let text = sandbox.text("pglzx wal -m columnar-fast plain");
+    assert!(text.contains("\n  pglzx columnar fast ") && !text.contains("cannot replay this WAL"));
+    let best = text.lines().find(|line| line.starts_with("Best: ")).unwrap();
+    assert!(best.contains("pglzx.wal_columnar = on, pglzx.wal_compression_level = fast: "));
+    assert!(text.contains("Stock PostgreSQL cannot replay") && text.contains("every standby"));
+
+    let both = parse(sandbox.ok("pglzx wal --json -m columnar-fast,zstd plain"));
+    assert!(both["recommendation"].as_str().unwrap().starts_with("wal_compression = zstd: "));
+    let without = parse(sandbox.ok("pglzx wal --json -m zstd plain"));
+    assert_eq!(without.get("columnar_recommendation"), Some(&Value::Null));
 }
 
 #[test]
@@ -161,8 +239,15 @@ fn an_image_that_does_not_decode_is_a_problem() {
         let block = Block { image: Some((info, offset, len, noise(99))), ..Block::default() };
         writer.record(10, 0, &body(&[block], b""));
     }
+    for (version, hole_len) in [(columnar::VERSION, 0), (columnar::VERSION, 9000), (200, 0)] {
+        let bytes = [&columnar::MAGIC[..], &[version, 0xff]].concat();
+        let image = Some((4 | u8::from(hole_len > 0), hole_len.min(24), hole_len, bytes));
+        writer.record(10, 0, &body(&[Block { image, ..Block::default() }], b""));
+    }
     sandbox.write("segment", &writer.segments()[0].1);
-    sandbox.fails("pglzx wal segment", &["segment: LSN 0/00100028", "5 problems"]);
+    let phrases =
+        ["segment: LSN 0/00100028", "columnar image is damaged", "version 200", "8 problems"];
+    sandbox.fails("pglzx wal segment", &phrases);
 }
 
 #[test]

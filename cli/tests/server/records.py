@@ -33,6 +33,7 @@ VACUUM t;
 
 LEVEL = "pglzx.wal_compression_level"
 DELTA = "pglzx.wal_update_delta"
+COLUMNAR = "pglzx.wal_columnar"
 
 
 def check(setup: Setup) -> None:
@@ -47,6 +48,9 @@ def check(setup: Setup) -> None:
         if LEVEL in known:
             for level in ("stock", "fast", "balanced"):
                 settings[level] = {"wal_compression": "pglz", LEVEL: level}
+        if COLUMNAR in known:
+            for level in ("fast", "balanced"):
+                settings[f"columnar-{level}"] = settings[level] | {COLUMNAR: "on"}
         spans = {method: work(cluster, each) for method, each in settings.items()}
         deltas = work(cluster, {DELTA: "on"}) if DELTA in known else None
 
@@ -105,6 +109,8 @@ def compare_with_waldump(setup: Setup, cluster: Cluster, name: str, span: tuple[
     ours = (report["records"], report["images"], report["image_bytes"])
     claim = f"{name}: records, images and image bytes {ours} are pg_waldump's {theirs}"
     expect(ours == theirs and min(ours) > 0, claim)
+    columnar = report["images_stored_as"]["columnar"]
+    expect((columnar > 0) == name.startswith("columnar"), f"{name}: {columnar} columnar images")
 
     if int((cluster.data / "PG_VERSION").read_text()) >= 16:
         run(*waldump, "--quiet", "--save-fullpage", theirs_folder)
