@@ -3,6 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+readonly CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/pglzx
+
 die() {
     echo "$0: $*" >&2
     exit 1
@@ -17,21 +19,27 @@ install_packages() {
     "${as_root[@]}" apt-get install -qq --no-install-recommends --no-upgrade "$@" >/dev/null
 }
 
+# install_from_conda PREFIX PACKAGE...: puts those of conda-forge there, without their dependencies.
+install_from_conda() {
+    [[ ! -f $1/complete ]] || return 0
+    micromamba create --quiet --yes --no-deps --prefix "$1" --channel conda-forge "${@:2}"
+    touch "$1/complete"
+}
+
 # Puts the oldest Rust that Cargo.toml allows on PATH, with its standard library's source and
 # build for aarch64. It comes from conda-forge where there is a micromamba, or else from rustup.
 use_oldest_rust() {
     local version prefix
     version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
-    prefix=${XDG_CACHE_HOME:-$HOME/.cache}/pglzx/rust-$version
+    prefix=$CACHE/rust-$version
     if ! command -v micromamba >/dev/null; then
         rustup toolchain install "$version" --no-self-update --profile minimal \
             --component clippy,rust-src --target aarch64-unknown-linux-gnu
         export RUSTUP_TOOLCHAIN=$version
-    elif [[ ! -f $prefix/complete ]]; then
+    else
         # Its dependencies are a C toolchain, and the system's will do.
-        micromamba create --quiet --yes --no-deps --prefix "$prefix" --channel conda-forge \
+        install_from_conda "$prefix" \
             {rust,rust-src,rust-std-{aarch64,"$(uname -m)"}-unknown-linux-gnu}="$version"
-        touch "$prefix/complete"
     fi
     PATH=$prefix/bin:$PATH
     [[ $(rustc --version) == "rustc $version"* ]] || die "this is not Rust $version"

@@ -104,3 +104,38 @@ void make_hole(char *page, uint16_t lower, uint16_t upper)
     memcpy(page + 12, (uint16_t[]){lower, upper}, 4);
     memset(page + lower, 0, (size_t)(upper - lower));
 }
+
+int32_t fill_rows(char *page, size_t size, shape kind, uint64_t seed)
+{
+    enum { HEADER = 24 };
+    /* As in an index, or in a table. */
+    size_t regular = next_random(&seed) % 3 ? 32 : 16, lower = HEADER, upper = size;
+    size_t spread = 1 + (size / 8 >> next_random(&seed) % 12), spare = next_random(&seed) % (size / 4);
+
+    fill(page, size, kind, seed);
+    for (uint32_t row = 1;; row++) {
+        size_t len = regular + next_random(&seed) % spread, room = (len + 7) / 8 * 8;
+        /* A table's row starts with xmin, xmax, its ctid, two masks and t_hoff. */
+        uint32_t words[] = {700 + row / 9, 0, 0, 0, row | 3 << 16, 0x180902, 5000 + row, seed >> 60};
+
+        if (lower + 4 + spare + room > upper)
+            break;
+        upper -= room;
+        memcpy(page + upper, words + (32 - regular) / 4, regular);
+        memset(page + upper + len, 0, room - len);
+        memcpy(page + lower, &(uint32_t){(uint32_t)(upper | 1 << 15 | len << 17)}, 4);
+        lower += 4;
+    }
+    memset(page, 0, HEADER);
+    memcpy(page + 16, (uint16_t[]){(uint16_t)size, (uint16_t)(size | 4)}, 4);
+    make_hole(page, (uint16_t)lower, (uint16_t)upper);
+    if (next_random(&seed) % 3 == 0)
+        return (int32_t)size;
+    memmove(page + lower, page + upper, size - upper);
+    return (int32_t)(size - (upper - lower));
+}
+
+bool is_columnar(const char *image, int32_t len)
+{
+    return len >= 3 && memcmp(image, "\1\0\0", 3) == 0;
+}

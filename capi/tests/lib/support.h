@@ -11,7 +11,7 @@
 #define CHECK_EQUAL(got, wanted) check_equal(got, wanted, #got, __FILE__, __LINE__)
 void check_equal(long long got, long long wanted, const char *what, const char *file, int line);
 
-enum { LEVEL_COUNT = PGLZX_LEVEL_MAX + 1, BLOCK = 8192 };
+enum { LEVEL_COUNT = PGLZX_LEVEL_MAX + 1, BLOCK = 8192, MIN_BLOCK = 1024, MAX_BLOCK = 32768 };
 extern const char *const level_names[LEVEL_COUNT];
 
 /*
@@ -38,5 +38,13 @@ void fill(char *out, size_t len, shape kind, uint64_t seed);
 
 /* Writes pd_lower and pd_upper, and zeroes what lies between them. */
 void make_hole(char *page, uint16_t lower, uint16_t upper);
+
+/*
+ * Writes a page of `size` bytes whose rows have a few regular columns, and then bytes of `kind`. The
+ * seed chooses how wide they are, and whether the hole is cut out. Returns the length.
+ */
+int32_t fill_rows(char *page, size_t size, shape kind, uint64_t seed);
+
+bool is_columnar(const char *image, int32_t len);
 
 #endif

@@ -2,6 +2,7 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, value_parser};
+use pglzx_datagen::relations::{PAGE_SIZES, PageKind};
 use pglzx_datagen::shapes::{SHAPES, Shape};
 use pglzx_datagen::updates::{SCATTERED, WORKLOADS, Workload};
 use pglzx_datagen::{Kind, document, rng};
@@ -46,6 +47,12 @@ enum Command {
         #[arg(long, default_value_t = 2)]
         megabytes: u16,
     },
+    /// Page images of random tables and indexes, without their holes, at each BLCKSZ in turn
+    Images {
+        /// The number of records
+        #[arg(long, default_value_t = 256)]
+        count: usize,
+    },
     /// 512 UPDATEs of one kind, each as two records: the old row, then the new one
     Updates {
         #[arg(value_parser = one_of(WORKLOADS.iter().chain([&SCATTERED]).collect(), |w| w.name))]
@@ -82,6 +89,11 @@ fn write(command: Command, mut out: impl Write) -> io::Result<()> {
                 let document = document(rng);
                 put(&document)?;
                 left = left.saturating_sub(document.len());
+            }
+        }
+        Command::Images { count } => {
+            for size in PAGE_SIZES.into_iter().cycle().take(count) {
+                put(&PageKind::choose(rng).image(rng, size))?;
             }
         }
         Command::Updates { workload } => {
