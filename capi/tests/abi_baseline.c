@@ -145,6 +145,9 @@ static void release_0_2(const char *version)
     SYMBOL(pglzx_stream_init, ptrdiff_t(pglzx_stream *, size_t, options));
     SYMBOL(pglzx_stream_decode, ptrdiff_t(pglzx_stream *, from, size_t, size_t *, to, size_t));
     SYMBOL(pglzx_stream_finish, ptrdiff_t(const pglzx_stream *));
+
+    SYMBOL(pglzx_columnar_encode, i32(in, i32, out, i32, int));
+    SYMBOL(pglzx_columnar_decode, i32(in, i32, out, i32));
 }
 
 int main(int argc, char **argv)

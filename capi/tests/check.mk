@@ -5,7 +5,7 @@ VALGRIND ?= valgrind -q --error-exitcode=1 --leak-check=full
 PG_CONFIG ?= pg_config
 
 CHECK := $(B)/pglzx-check
-UNDER_VALGRIND := codec bounds page delta causes guarded threads
+UNDER_VALGRIND := codec bounds page columnar delta causes guarded threads
 C_TESTS := $(UNDER_VALGRIND) resources
 SCRIPTS := symbols abi engine module size cet installed crate vendor
 CHECKS := $(C_TESTS) $(SCRIPTS) header large

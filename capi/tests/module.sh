@@ -50,6 +50,11 @@ in_a_rival_host() {
     module pages "$root/examples/page_image.c" "$build/libpglzx.a"
     ends_with 0 ./rival ./pages.so
 
+    # And this one's from one member of the archive to another.
+    module columnar "$root"/capi/tests/{columnar,lib/support}.c \
+        "$build/libpglzx.a"
+    ends_with 0 ./rival ./columnar.so
+
     # A module that holds pglzx and calls another pglz, which a list of its symbols does not show.
     module mixed "$sources/caller.c" -Wl,-u,pglzx_compress "$build/libpglzx.a"
     ends_with $RIVAL_RAN ./rival ./mixed.so

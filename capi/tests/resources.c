@@ -172,6 +172,16 @@ static void patch_in_place_on_stack(void)
                 len <= 32 << 10 ? (ptrdiff_t)len : PGLZX_ERROR_WORKSPACE_TOO_SMALL);
 }
 
+static void columnar_encode(void)
+{
+    out_len = pglzx_columnar_encode(raw, raw_len, out, sizeof out, level);
+}
+
+static void columnar_decode(void)
+{
+    CHECK_EQUAL(pglzx_columnar_decode(out, out_len, back, raw_len), raw_len);
+}
+
 typedef struct {
     const char *name;
     void (*call)(void);
@@ -198,6 +208,9 @@ static probe probes[] = {
     {"pglzx_diff", diff, SMALL_STACK, {0}},
     {"pglzx_patch", patch_in_place, SMALL_STACK, {0}},
     {"pglzx_patch, no workspace", patch_in_place_on_stack, PROMISED_STACK, {0}},
+    /* measure_columnar takes the last two. */
+    {"pglzx_columnar_encode", columnar_encode, PROMISED_STACK, {0}},
+    {"pglzx_columnar_decode", columnar_decode, PROMISED_STACK, {0}},
 };
 
 static const char *stack_at_call;
@@ -295,6 +308,22 @@ static void measure_hand_overs(probe *p)
     measure_hand_over(p, PGLZX_LEVEL_FAST, PGLZX_LEVEL_STOCK); /* by way of `balanced` */
 }
 
+/* Pages of each BLCKSZ, with rows of many widths. */
+static void measure_columnar(size_t size)
+{
+    int images = 0;
+
+    for (int page = 0; page < 12 * SHAPE_COUNT; page++) {
+        raw_len = fill_rows(raw, size, (shape)(page % SHAPE_COUNT), (uint64_t)page);
+        for (level = 0; level < LEVEL_COUNT; level++) {
+            measure(&probes[COUNT(probes) - 2]);
+            measure(&probes[COUNT(probes) - 1]);
+        }
+        images += is_columnar(out, out_len);
+    }
+    CHECK(images > 6 * SHAPE_COUNT);
+}
+
 static void report_and_check_stack(void)
 {
     printf("%-30s", "bytes of stack");
@@ -326,6 +355,8 @@ int main(void)
     for (probe *p = probes; p < probes + COUNT(probes); p++)
         if (strstr(p->name, "_compress") || p->call == encode || p->call == image_encode)
             measure_hand_overs(p);
+    for (size_t size = MIN_BLOCK; size <= MAX_BLOCK; size *= 2)
+        measure_columnar(size);
     report_and_check_stack();
 
     out_of_memory = true;

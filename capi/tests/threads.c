@@ -49,6 +49,13 @@ static uint64_t work(uint64_t seed)
         len = pglzx_delta_encode_checked(raw, 2000, raw + 150, 2000, out, BLOCK);
         sum = digest(sum, out, len);
         sum = digest(sum, back, pglzx_delta_decode(raw, 2000, out, len, back, BLOCK));
+
+        int32_t raw_len = fill_rows(raw, BLOCK, MIXED, next_random(&seed));
+
+        len = pglzx_columnar_encode(raw, raw_len, out, BLOCK, round % LEVEL_COUNT);
+        sum = digest(sum, out, len);
+        CHECK_EQUAL(pglzx_columnar_decode(out, len, back, raw_len), raw_len);
+        CHECK(memcmp(back, raw, (size_t)raw_len) == 0);
     }
     return sum;
 }
