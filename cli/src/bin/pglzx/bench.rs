@@ -152,6 +152,13 @@ impl Tally {
         }
     }
 
+    fn unpack(&self, stream: &[u8], block: &mut [u8]) -> Result<usize> {
+        match self.is_columnar {
+            true => Ok(columnar::decode_into(stream, block)?),
+            false => Ok(pglzx::decompress_into(stream, block)?),
+        }
+    }
+
     /// Compresses, decodes and compares every block of `batch`.
     fn add(&mut self, batch: &[u8]) -> Result<()> {
         let least = if self.raw == 0 { STEADY } else { Duration::ZERO };
@@ -177,9 +184,8 @@ impl Tally {
         let mut failure = None;
         self.decode += best_time(least, || {
             for (stream, block) in streams.iter().zip(decoded.chunks_mut(BLOCK)) {
-                // This takes pglz streams too.
                 if let Some(stream) = stream {
-                    failure = failure.or(columnar::decode_into(stream, block).err());
+                    failure = failure.take().or(self.unpack(stream, block).err());
                 }
             }
         });
@@ -200,7 +206,7 @@ impl Tally {
             }
             self.raw += block.len() as u64;
         }
-        failure.map_or(Ok(()), |error| Err(error.into()))
+        failure.map_or(Ok(()), Err)
     }
 }
 
