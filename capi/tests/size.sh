@@ -40,6 +40,10 @@ at_most 260 "pglzx_compress pglzx_decompress"
 at_most 250 "pglzx_compress pglzx_decompress" -Wl,--gc-sections
 at_most 90 "pglzx_diff pglzx_patch"
 at_most 85 "pglzx_diff pglzx_patch" -Wl,--gc-sections
+at_most 130 pglzx_columnar_decode
+at_most 125 pglzx_columnar_decode -Wl,--gc-sections
+at_most 470 "pglzx_compress pglzx_decompress pglzx_columnar_encode pglzx_columnar_decode"
+at_most 455 "pglzx_compress pglzx_decompress pglzx_columnar_encode pglzx_columnar_decode" -Wl,--gc-sections
 at_most 260 pglz_decompress
 at_most 48 pglz_decompress -Wl,--gc-sections
 at_most 6 "pglzx_version pglzx_maximum_compressed_size pglzx_strategy_always"
@@ -54,6 +58,10 @@ without 'encode|delta' pglzx_columnar_decode
 link "$(nm -g --defined-only "$build/pglzx.o" | awk '!/columnar/ { printf "%s ", $3 }') pglz_compress"
 same "columnar code in a program that uses all else" "" "$(nm program | grep columnar || true)"
 
-# Each part has its own copy of a few constants. Any more is code that two parts share.
-twice=$(($(bytes "$build/libpglzx.a") - $(bytes "$build/pglzx.o")))
+# Each part has its own copy of a few small functions, and of the vector constants, which a linker
+# merges. Any more is code that two parts share.
+"${cc[@]}" -o parts main.o -Wl,--whole-archive "$build/libpglzx.a" -Wl,--no-whole-archive
+"${cc[@]}" -o whole main.o "$build/pglzx.o"
+twice=$(($(bytes parts) - $(bytes whole)))
+echo "in two parts: $twice bytes"
 ((twice <= 12000)) || fail "$twice bytes are in two parts: see PARTS in the Makefile"
