@@ -32,7 +32,7 @@ int main(void)
             int32_t slen = pglzx_columnar_encode(page, len, image, sizeof image, level);
 
             CHECK(slen > 0);
-            if (pglzx_decompress(image, slen, back, len, true) == len) {
+            if (!is_columnar(image, slen)) {
                 CHECK_EQUAL(pglz_decompress(image, slen, memset(back, 1, (size_t)len), len, true), len);
                 CHECK(memcmp(back, page, (size_t)len) == 0);
                 plain++;
