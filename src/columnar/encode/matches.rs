@@ -43,7 +43,7 @@ pub(super) fn parse<S: Simd>(
         zeroed(room, (len + 1).next_multiple_of(BATCH)),
         &mut [[0; 4]; (SEGMENT + 2 * BATCH) / BLOCK],
     );
-    outlined!(simd, link(simd, text, links, flags))?;
+    outlined!(simd, link(simd, text, links, flags, if is_thorough { 0 } else { 3 }))?;
     let parser = Parser { simd, text, len, links, flags: flags.as_flattened() };
     if is_thorough {
         outlined!(simd, move out.local(#[inline(always)] |out| parser.run::<true>(out, literals)))
@@ -55,15 +55,19 @@ pub(super) fn parse<S: Simd>(
 /// Gives each position a link to an earlier one, and a flag if the two very likely start with the
 /// same [`MIN_MATCH`] bytes.
 #[inline(always)]
-fn link<S: Simd>(simd: S, text: &[u8], links: &mut [u16], flags: &mut [[u8; 4]]) -> Option<()> {
+fn link<S: Simd>(simd: S, text: &[u8], links: &mut [u16], flags: &mut [[u8; 4]], enough: u32) -> Option<()> {
     // A stamp is a hash above a position. The table has the last stamp with each hash's top bits.
     const POSITION: u32 = SEGMENT as u32 - 1;
     let table = &mut [0; 1 << TABLE_BITS];
     let (new, old) = (&mut [[0; BLOCK]; BATCH / BLOCK], &mut [[0; BLOCK]; BATCH / BLOCK]);
     let flags = flags.as_chunks_mut::<{ BATCH / BLOCK }>().0;
+    let (mut misses, mut resume) = (0, 0);
     for (batch, (links, flags)) in
         links.as_chunks_mut::<BATCH>().0.iter_mut().zip(flags).enumerate()
     {
+        if batch < resume {
+            continue;
+        }
         for (block, stamps) in new.iter_mut().enumerate() {
             let at = batch * BATCH + block * BLOCK;
             let hashes = simd.stamps(text.get(at..)?.first_chunk()?, MULTIPLIER, 0);
@@ -84,6 +88,9 @@ fn link<S: Simd>(simd: S, text: &[u8], links: &mut [u16], flags: &mut [[u8; 4]])
             }
             *flags = Bytes::new(simd, same).top_bits().to_le_bytes();
         }
+        let found = flags.iter().map(|&word| u32::from_le_bytes(word).count_ones()).sum::<u32>();
+        misses = if found < enough { misses + 1 } else { 0 };
+        resume = batch + misses / 2 + 1;
     }
     Some(())
 }

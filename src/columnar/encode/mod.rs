@@ -16,11 +16,13 @@ use super::band::{Columns, Height, PaddedPage, STRIP};
 use super::format::{HEADER, Header, INDEX_HEADER, MAX_TABLES, TID, order};
 use super::spans::{ListCursor, Rows, Spans, Table, posting_list};
 use super::{MAGIC, MAX_LEN, VERSION};
+use crate::hint::prefetch;
 use crate::simd::{Kernel, Simd, outlined};
 use column::Band;
 use core::mem::MaybeUninit;
 use writer::Writer;
 
+const CACHE_LINE: usize = 64;
 /// The smallest page that PostgreSQL can be built with.
 const MIN_PAGE_SIZE: usize = 1024;
 /// The special space of a btree page.
@@ -48,6 +50,10 @@ impl Kernel for Encode<'_> {
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Option<Image> {
         let Self { page, dst, is_thorough } = self;
+        // Rows are read in no order that the CPU could foresee.
+        for line in page.chunks(CACHE_LINE).take(MAX_LEN / CACHE_LINE) {
+            prefetch(line.as_ptr());
+        }
         let header = Some(page.first_chunk()?).filter(|header| is_page(header, page.len()))?;
         let (out, spans) = (&mut Writer::new(dst), &mut Spans::new());
         out.put(u32::from_be_bytes([MAGIC[0], MAGIC[1], MAGIC[2], VERSION]), 32);

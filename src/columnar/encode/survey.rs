@@ -162,9 +162,12 @@ impl Survey {
 
         let cost = self.costs;
         let mut savings = [0; BLOCK];
+        // Through memory, so that the loop is compiled to vector code.
+        let lanes = [changes.0, texts.0, zeros.0, width.0];
+        let [changes, texts, zeros, width] = core::hint::black_box(&lanes);
         for (i, saving) in savings.iter_mut().enumerate() {
-            let [changes, texts, zeros, width] =
-                [changes, texts, zeros, width].map(|lanes| i16::from(lanes.0[i]));
+            let (changes, texts) = (i16::from(changes[i]), i16::from(texts[i]));
+            let (zeros, width) = (i16::from(zeros[i]), i16::from(width[i]));
             let in_text = cost.repeat * (SAMPLES as i16 - changes)
                 + cost.binary * (changes - texts - zeros)
                 + cost.printable * texts
@@ -178,7 +181,7 @@ impl Survey {
             } else {
                 overhead
             };
-            *saving = in_text / 4 - as_column - overhead as i16;
+            *saving = (in_text >> 2) - as_column - overhead as i16;
         }
         savings
     }
