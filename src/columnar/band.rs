@@ -108,6 +108,15 @@ impl Height {
     }
 }
 
+/// What there is to know of a strip's constant columns.
+#[derive(Clone, Copy)]
+pub(super) struct Strip {
+    /// The first row.
+    pub top: [u8; STRIP],
+    /// A bit for each column that is not constant.
+    pub varying: u32,
+}
+
 /// The columns of the current strip and of the one before, by their numbers.
 pub(super) struct Columns([Column; 2 * STRIP]);
 
@@ -131,8 +140,7 @@ impl Columns {
         [a.bytes_mut(), b.bytes_mut(), c.bytes_mut()]
     }
 
-    /// Fills the strip from column `first` on, and returns a bit for each of its columns that is
-    /// not constant. `rows` has been filled up.
+    /// Fills the strip from column `first` on. `rows` has been filled up.
     #[inline(always)]
     pub fn load<S: Simd>(
         &mut self,
@@ -140,24 +148,23 @@ impl Columns {
         first: usize,
         page: &PaddedPage<'_>,
         rows: &Rows,
-    ) -> u32 {
+    ) -> Strip {
         let strip = &mut self.0.as_chunks_mut::<STRIP>().0[first / STRIP % 2];
         let page = page.from(first);
         let top = page.at(rows.starts[0]);
-        let (top, mut changes) = (Bytes::new(simd, simd.join(top, top)), Bytes::splat(simd, 0));
+        let (tops, mut changes) = (Bytes::new(simd, simd.join(top, top)), Bytes::splat(simd, 0));
         let blocks = rows.starts.as_chunks::<BLOCK>().0;
         for (block, starts) in blocks.iter().enumerate().take(Height::new(rows.count).blocks()) {
-            let mut pairs = [top; HALF];
-            for (i, pair) in pairs.iter_mut().enumerate() {
-                *pair = Bytes::new(simd, simd.join(page.at(starts[i]), page.at(starts[i + HALF])));
-                changes = changes | (*pair ^ top);
+            let pairs = page.rows_in_pairs(simd, starts);
+            for pair in pairs {
+                changes = changes | (pair ^ tops);
             }
             for (column, bytes) in strip.iter_mut().zip(Bytes::transpose(pairs)) {
                 column.set(block, bytes);
             }
         }
         let varies = !changes.equal(Bytes::splat(simd, 0)).top_bits();
-        (varies | varies >> HALF) & 0xffff
+        Strip { top: *top, varying: (varies | varies >> HALF) & 0xffff }
     }
 
     /// Writes `width` columns, a strip or less, from `first` on.
@@ -232,6 +239,25 @@ impl<'a> PaddedPage<'a> {
     #[inline(always)]
     pub fn from(self, start: usize) -> Self {
         Self { bytes: self.bytes.get(start..).unwrap_or_default(), ..self }
+    }
+
+    /// Half a block from each of `starts`: that of the first half of them, joined to the second's.
+    #[inline(always)]
+    fn rows_in_pairs<S: Simd>(self, simd: S, starts: &[u16; BLOCK]) -> [Bytes<S>; HALF] {
+        let mut pairs = [Bytes::splat(simd, 0); HALF];
+        let last = starts.iter().fold(0, |last, &start| start.max(last));
+        if usize::from(last) + HALF <= self.bytes.len() {
+            // SAFETY: no start is later than `last`, and half a block from there lies in `bytes`.
+            let at = |start: u16| unsafe { &*self.bytes.as_ptr().add(start.into()).cast() };
+            for (i, pair) in pairs.iter_mut().enumerate() {
+                *pair = Bytes::new(simd, simd.join(at(starts[i]), at(starts[i + HALF])));
+            }
+        } else {
+            for (i, pair) in pairs.iter_mut().enumerate() {
+                *pair = Bytes::new(simd, simd.join(self.at(starts[i]), self.at(starts[i + HALF])));
+            }
+        }
+        pairs
     }
 
     /// Up to a block of bytes from `start` on. They mean nothing if that is outside the page.

@@ -77,6 +77,26 @@ impl Placement {
         (self.cursor, self.last) = (offset, offset);
     }
 
+    /// Moves on past all of `pointers`, if each has an item that lies where it was guessed to. So
+    /// it is on a page that has only been appended to, and this loop needs no branch.
+    #[inline(always)]
+    pub fn pass_all_guessed(&mut self, pointers: &[[u8; POINTER]]) -> bool {
+        let (Some(&first), Some(&last)) = (pointers.first(), pointers.last()) else { return true };
+        let mask = (1 << self.shift) - 1;
+        let is_before = |bytes, next: u32| {
+            let Pointer { offset, len, .. } = Pointer::read(bytes);
+            (len > 0) & (offset as u32 + ((len as u32 + mask) & !mask) == next)
+        };
+        let offset = |bytes| Pointer::read(bytes).offset;
+        let pairs = pointers.iter().skip(1).zip(pointers);
+        let all = is_before(first, self.cursor as u32)
+            && pairs.fold(true, |all, (&this, &before)| all & is_before(this, offset(before) as u32));
+        if all {
+            self.pass_guessed(offset(last));
+        }
+        all
+    }
+
     /// Moves on past any other. A key that was inserted later lies elsewhere, and the next one
     /// carries on from before it. So the cursor follows a jump only once a second item has.
     #[inline(always)]

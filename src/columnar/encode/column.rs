@@ -3,10 +3,10 @@
 use super::dictionary::Keys;
 use super::packing::{Packing, pack};
 use super::writer::{Writer, small_byte};
-use crate::columnar::band::{Column, Columns, Height, RowFlags};
+use crate::columnar::band::{Column, Columns, Height, RowFlags, STRIP, Strip};
 use crate::columnar::format::{HEX_DIGITS, mode};
 use crate::simd::{BLOCK, Bytes, Simd, outlined};
-use core::{hint::select_unpredictable, ops::Range};
+use core::ops::Range;
 
 /// The distances at which a field is likely to have its like: two dates, two timestamps, or the
 /// corners of a box.
@@ -16,8 +16,12 @@ const LIKE_FIELDS: [usize; 3] = [4, 8, 16];
 pub(super) struct Band {
     height: Height,
     is_thorough: bool,
-    /// A bit for each column so far that is not constant, with the last one's lowest.
+    /// A bit for each column of the strip before, and above those of this one, that is not constant.
     varying: u32,
+    /// Those bits for the columns before the current one, with the last one's highest.
+    varying_before: u32,
+    /// The first byte of the last strip's last column.
+    last_top: u8,
     exceptions: RowFlags,
     /// The keys that the decoder has, and those being tried, in either order.
     keys: [Keys; 2],
@@ -42,18 +46,17 @@ impl Band {
     pub fn new(is_thorough: bool) -> Self {
         let (height, exceptions) = (Height::new(1), RowFlags::default());
         let (keys, residues) = ([Keys::NONE; 2], [Column::ZERO; 2]);
-        Self { height, is_thorough, varying: 0, exceptions, keys, sent: 0, residues }
+        Self { height, is_thorough, varying: 0, varying_before: 0, last_top: 0, exceptions, keys, sent: 0, residues }
     }
 
     /// Forgets the last band.
     #[inline(always)]
     pub fn start(&mut self, height: Height) {
-        (self.height, self.varying, self.exceptions) = (height, 0, RowFlags::default());
+        (self.height, self.exceptions) = (height, RowFlags::default());
         self.keys[self.sent % 2].clear();
     }
 
     /// Writes up to a strip of columns, whose last blocks are filled up with their last rows.
-    /// `varying` has a bit for each that is not constant.
     #[inline(always)]
     pub fn write<S: Simd>(
         &mut self,
@@ -61,27 +64,39 @@ impl Band {
         out: &mut Writer<'_>,
         columns: &Columns,
         numbers: Range<usize>,
-        varying: u32,
+        strip: Strip,
     ) {
-        for (i, number) in numbers.enumerate() {
-            let (column, left) = (columns.get(number), columns.get(number.wrapping_sub(1)));
-            if varying >> i & 1 == 1 {
-                outlined!(simd, self.write_varying(simd, out, columns, number));
+        let (first, count) = (numbers.start, numbers.len() as u32);
+        let before = if first == 0 { 0 } else { self.varying >> STRIP };
+        self.varying = strip.varying << STRIP | before;
+
+        // A constant that repeats the one before is a zero bit, and a run of them takes one step.
+        let left = u128::from_le_bytes(strip.top) << 8 | u128::from(self.last_top);
+        let [top, left] = [strip.top, left.to_le_bytes()];
+        let same = Bytes::new(simd, simd.join(&top, &top))
+            .equal(Bytes::new(simd, simd.join(&left, &left)));
+        let changes = (self.varying >> (STRIP - 1) | strip.varying) | u32::from(first == 0);
+        let (mut others, mut done) = ((!same.top_bits() | changes) & ((1 << count) - 1), 0);
+        self.last_top = top[STRIP - 1];
+        while others != 0 {
+            let i = others.trailing_zeros();
+            if strip.varying >> i & 1 == 1 {
+                out.put(0u8, i - done);
+                self.varying_before = self.varying << (STRIP as u32 - i);
+                outlined!(simd, self.write_varying(simd, out, columns, first + i as usize));
             } else {
-                let is_repeat = (number > 0) & !self.varies(1) & (column.byte(0) == left.byte(0));
-                let (code, bits) = small_byte(column.byte(0));
-                let (code, bits) =
-                    select_unpredictable(is_repeat, (0, 1), (0b10 << bits | code, bits + 2));
-                out.put(code, bits);
+                let (code, bits) = small_byte(top[i as usize % STRIP]);
+                out.put(0b10 << bits | code, i - done + 2 + bits);
             }
-            self.varying = self.varying << 1 | varying >> i & 1;
+            (others, done) = (others & (others - 1), i + 1);
         }
+        out.put(0u8, count - done);
     }
 
     /// Whether the column `distance` before this one is there, and is not constant.
     #[inline(always)]
     fn varies(&self, distance: usize) -> bool {
-        self.varying >> (distance - 1) & 1 == 1
+        self.varying_before >> (32 - distance) & 1 == 1
     }
 
     #[inline(always)]
@@ -140,7 +155,7 @@ impl Band {
                 return best;
             }
             let packing = self.pack_size(simd, column);
-            if best.consider(mode::PACKED, packing.bits) {
+            if best.consider(mode::PACKED, packing.bits()) {
                 best.packing = packing;
             }
             if self.is_thorough && self.varies(1) && best.mode == mode::ABOVE {
@@ -233,7 +248,7 @@ impl Band {
     ) {
         let residue = !best.residue % 2;
         let packing = self.pack_size(simd, &self.residues[residue]);
-        if best.consider(mode, packing.bits + parameter_bits) {
+        if best.consider(mode, packing.bits() + parameter_bits) {
             *best = Choice { packing, residue, parameter, ..*best };
         }
     }

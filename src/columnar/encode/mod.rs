@@ -180,9 +180,9 @@ impl<S: Simd> Encoder<'_, '_, S> {
             height.fill_up(&mut rows.starts);
             self.band.start(height);
             for first in (0..width).step_by(STRIP) {
-                let varying = self.columns.load(self.simd, first, self.page, rows);
+                let strip = self.columns.load(self.simd, first, self.page, rows);
                 let numbers = first..width.min(first + STRIP);
-                self.band.write(self.simd, self.out, self.columns, numbers, varying);
+                self.band.write(self.simd, self.out, self.columns, numbers, strip);
             }
         })
     }

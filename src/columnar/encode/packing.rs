@@ -4,19 +4,14 @@ use super::writer::{Writer, number, small_byte};
 use crate::columnar::band::{Column, Height, RowFlags};
 use crate::columnar::format::{exceptions, order, width_of};
 use crate::simd::{BLOCK, Bytes, Simd};
-use core::hint::select_unpredictable;
 
-#[derive(Clone, Copy)]
-pub(super) struct Packing {
-    /// About the size of it all.
-    pub bits: usize,
-    base: u8,
-    width: u32,
-    exceptions: usize,
-}
+/// A size, a width, a base and a count of exceptions. They share a word, so that they stay in a
+/// register, and the least word is the smallest packing.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Packing(u64);
 
 impl Packing {
-    pub const NONE: Self = Self { bits: usize::MAX / 2, base: 0, width: 0, exceptions: 0 };
+    pub const NONE: Self = Self(u64::MAX);
 
     /// The smallest of a few ways to pack `values`, whose last block holds no value but the rows'.
     #[inline(always)]
@@ -46,10 +41,9 @@ impl Packing {
         let is_signed = width_of(signed_range.into()) < width_of(range.into());
         let base = if is_signed { signed_low ^ 0x80 } else { low };
         if !is_thorough {
-            let whole = Self::new(height, base, width_of(range.min(signed_range).into()), 0);
-            return select_unpredictable(whole.bits < best.bits, whole, best);
+            return best.min(Self::new(height, base, width_of(range.min(signed_range).into()), 0));
         }
-        if best.bits > rows {
+        if best.bits() > rows {
             let mut counts = [0; 8];
             for block in 0..height.blocks() {
                 let is_row = Bytes::new(simd, simd.spread_bits(height.mask(block)));
@@ -61,13 +55,8 @@ impl Packing {
                     values = values + values;
                 }
             }
-            // The size and the width in one number, so that the choice needs no branch.
-            let mut least = usize::MAX;
             for (width, count) in counts.into_iter().enumerate() {
-                least = least.min(Self::new(height, base, width as u32, count).bits << 3 | width);
-            }
-            if least >> 3 < best.bits {
-                best = Self::new(height, base, least as u32 % 8, counts[least % 8]);
+                best = best.min(Self::new(height, base, width as u32, count));
             }
         }
         best
@@ -78,43 +67,50 @@ impl Packing {
         let fixed = 3 + small_byte(base).1 + exceptions::BITS;
         let places = (count * width_of(height.rows()) as usize).min(height.rows());
         let bits = fixed as usize + height.rows() * width as usize + places + 8 * count;
-        Self { bits, base, width, exceptions: count }
+        let fields = u64::from(width) << 24 | u64::from(base) << 16 | count as u64;
+        Self((bits as u64) << 32 | fields)
+    }
+
+    /// About the size of it all.
+    #[inline(always)]
+    pub fn bits(self) -> usize {
+        (self.0 >> 32) as usize
     }
 
     /// `before` has the exceptions of the last column that had any.
     #[inline(always)]
     pub fn write<S: Simd>(
-        &self,
+        self,
         simd: S,
         out: &mut Writer<'_>,
         values: &Column,
         height: Height,
         before: &mut RowFlags,
     ) {
-        out.put(self.width, 3);
-        out.small_byte(self.base);
-        let (base, most) =
-            (Bytes::splat(simd, self.base), Bytes::splat(simd, (1 << self.width) - 1));
+        let (width, base) = (self.0 as u32 >> 24 & 7, (self.0 >> 16) as u8);
+        let (count, (base_code, base_bits)) = (usize::from(self.0 as u16), small_byte(base));
+        out.put(width << base_bits | base_code, 3 + base_bits);
+        let (base, most) = (Bytes::splat(simd, base), Bytes::splat(simd, (1 << width) - 1));
         let (mut flags, mut new, mut old) = (RowFlags::default(), 0, 0);
         for block in 0..height.blocks() {
             let values = values.get(simd, block) - base;
-            pack(out, values, height, block, self.width);
+            pack(out, values, height, block, width);
             flags[block] = !values.at_most(most).top_bits() & height.mask(block);
             new |= flags[block] & !before[block];
             old += before[block].count_ones() as usize;
         }
-        if self.exceptions == 0 {
+        if count == 0 {
             return out.put(exceptions::NONE, exceptions::BITS);
         }
 
-        let (_, header) = number(self.exceptions - 1, order::EXCEPTIONS);
-        let list = header as usize + self.exceptions * width_of(height.rows() - 1) as usize;
+        let (_, header) = number(count - 1, order::EXCEPTIONS);
+        let list = header as usize + count * width_of(height.rows() - 1) as usize;
         let mut row_bits = 0;
-        if new == 0 && 8 * old <= 8 * self.exceptions + list.min(height.rows()) {
+        if new == 0 && 8 * old <= 8 * count + list.min(height.rows()) {
             out.put(exceptions::AS_BEFORE, exceptions::BITS);
         } else if list < height.rows() {
             out.put(exceptions::LIST, exceptions::BITS);
-            out.number(self.exceptions - 1, order::EXCEPTIONS);
+            out.number(count - 1, order::EXCEPTIONS);
             (*before, row_bits) = (flags, width_of(height.rows() - 1));
         } else {
             out.put(exceptions::FLAGS, exceptions::BITS);

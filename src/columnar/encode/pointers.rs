@@ -2,7 +2,7 @@
 
 use super::{Encoder, writer::number};
 use crate::buffer::zeroed;
-use crate::columnar::band::{Columns, Height};
+use crate::columnar::band::{Columns, Height, Strip};
 use crate::columnar::format::{BAND, HEADER, Header, POINTER, order};
 use crate::columnar::pointer::{Placement, Pointer};
 use crate::columnar::spans::Span;
@@ -32,15 +32,16 @@ pub(super) fn write<S: Simd>(encoder: &mut Encoder<'_, '_, S>, header: Header) -
                 Some(count)
             },
         )?;
-        let mut varying = 0;
+        let mut strip = Strip { top: [0; _], varying: 0 };
         for (number, column) in columns.first_three().into_iter().enumerate() {
             height.fill_up(column);
             let rows = column.get(..height.blocks() * BLOCK)?;
-            varying |=
-                u32::from(rows.iter().fold(0, |any, byte| any | byte ^ column[0]) != 0) << number;
+            let varies = rows.iter().fold(0, |any, byte| any | byte ^ column[0]) != 0;
+            strip.top[number] = column[0];
+            strip.varying |= u32::from(varies) << number;
         }
         band.start(height);
-        band.write(*simd, out, columns, 0..3, varying);
+        band.write(*simd, out, columns, 0..3, strip);
         out.local(
             #[inline(always)]
             |out| {
@@ -72,6 +73,14 @@ fn split(
     for (((&bytes, low), high), kind) in pointers.iter().zip(low).zip(high).zip(&mut *kinds) {
         let Pointer { flags, len, .. } = Pointer::read(bytes);
         (*low, *high, *kind) = (len as u8, (len >> 8) as u8, flags << 1);
+    }
+
+    if shared.pass_all_guessed(pointers) {
+        for (&bytes, item) in pointers.iter().zip(items) {
+            let Pointer { offset, len, .. } = Pointer::read(bytes);
+            *item = shared.span(offset, len);
+        }
+        return Some((pointers.len(), 0));
     }
 
     let (mut placement, mut count, mut given_count) = (*shared, 0, 0);
