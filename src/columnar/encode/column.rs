@@ -139,36 +139,38 @@ impl Band {
         let packing = Packing::NONE;
         let mut best =
             Choice { mode: mode::RAW, bits: 8 * rows, packing, residue: 0, parameter: 0 };
-        let is_noise = is_noise(simd, column, height, self.is_thorough);
-        if !is_noise {
-            if let Some(bits) = self.keys[self.sent % 2].fit(simd, column, height) {
-                best.consider(mode::OLD_KEYS, bits);
-                if bits <= rows {
-                    return best;
-                }
-            }
-            if 4 * rows < best.bits && is_hex_with_letters(simd, column, height) {
-                return Choice { mode: mode::HEX, ..best };
-            }
-            self.try_above(simd, column, None, &mut best);
-            if best.bits <= self.good_enough() {
+        if !self.is_thorough && is_noise(simd, column, height) {
+            return best;
+        }
+        if let Some(bits) = self.keys[self.sent % 2].fit(simd, column, height) {
+            best.consider(mode::OLD_KEYS, bits);
+            if bits <= rows {
                 return best;
             }
-            let packing = self.pack_size(simd, column);
-            if best.consider(mode::PACKED, packing.bits()) {
-                best.packing = packing;
-            }
-            if self.is_thorough && self.varies(1) && best.mode == mode::ABOVE {
+        }
+        if 4 * rows < best.bits && is_hex_with_letters(simd, column, height) {
+            return Choice { mode: mode::HEX, ..best };
+        }
+        self.try_above(simd, column, None, &mut best);
+        if best.bits <= self.good_enough() {
+            return best;
+        }
+        let packing = self.pack_size(simd, column);
+        if best.consider(mode::PACKED, packing.bits()) {
+            best.packing = packing;
+        }
+        if self.is_thorough {
+            if self.varies(1) && best.mode == mode::ABOVE {
                 self.try_above(simd, column, Some(columns.get(number - 1)), &mut best);
             }
-        }
-        for distance in LIKE_FIELDS {
-            if self.varies(distance) {
-                self.try_left(simd, column, columns.get(number - distance), distance, &mut best);
+            for distance in LIKE_FIELDS {
+                if self.varies(distance) {
+                    let left = columns.get(number - distance);
+                    self.try_left(simd, column, left, distance, &mut best);
+                }
             }
         }
-        if !is_noise
-            && best.bits > 2 * self.good_enough()
+        if best.bits > 2 * self.good_enough()
             && let Some(bits) = self.keys[!self.sent % 2].find(simd, column, height, best.bits)
         {
             best.consider(mode::NEW_KEYS, bits);
@@ -306,7 +308,7 @@ impl Choice {
 /// Whether the column starts like random bytes: spread over both halves of their range, and seldom
 /// near the byte above.
 #[inline(always)]
-fn is_noise<S: Simd>(simd: S, column: &Column, height: Height, is_thorough: bool) -> bool {
+fn is_noise<S: Simd>(simd: S, column: &Column, height: Height) -> bool {
     let (values, above, rows) = (column.get(simd, 0), column.above(simd, 0), height.rows_in(0));
     let count = |flags: u32| (flags & height.mask(0)).count_ones();
     let steps = values - above;
@@ -317,8 +319,7 @@ fn is_noise<S: Simd>(simd: S, column: &Column, height: Height, is_thorough: bool
     let (high, inner) =
         (count(values.top_bits()), count((values + Bytes::splat(simd, 64)).top_bits()));
     let is_spread = |count: u32| count.min(rows - count) >= rows / 5;
-    !is_thorough
-        & (2 * count(near.top_bits()) < rows)
+    (2 * count(near.top_bits()) < rows)
         & (regular <= 3)
         & is_spread(high)
         & is_spread(inner)

@@ -19,6 +19,8 @@ const TABLE_BITS: u32 = 11;
 const MULTIPLIER: u32 = 0x9e37_79b1;
 /// The positions that take each step of linking together.
 const BATCH: usize = 4 * BLOCK;
+/// A batch with fewer flags than this is likely to be random.
+const FEW_FLAGS: u32 = 3;
 
 #[derive(Clone, Copy)]
 struct Match {
@@ -43,7 +45,7 @@ pub(super) fn parse<S: Simd>(
         zeroed(room, (len + 1).next_multiple_of(BATCH)),
         &mut [[0; 4]; (SEGMENT + 2 * BATCH) / BLOCK],
     );
-    outlined!(simd, link(simd, text, links, flags, if is_thorough { 0 } else { 3 }))?;
+    outlined!(simd, link(simd, text, links, flags, is_thorough))?;
     let parser = Parser { simd, text, len, links, flags: flags.as_flattened() };
     if is_thorough {
         outlined!(simd, move out.local(#[inline(always)] |out| parser.run::<true>(out, literals)))
@@ -53,9 +55,10 @@ pub(super) fn parse<S: Simd>(
 }
 
 /// Gives each position a link to an earlier one, and a flag if the two very likely start with the
-/// same [`MIN_MATCH`] bytes.
+/// same [`MIN_MATCH`] bytes. Unless it `is_thorough`, it passes over more and more batches for as
+/// long as it finds few.
 #[inline(always)]
-fn link<S: Simd>(simd: S, text: &[u8], links: &mut [u16], flags: &mut [[u8; 4]], enough: u32) -> Option<()> {
+fn link<S: Simd>(simd: S, text: &[u8], links: &mut [u16], flags: &mut [[u8; 4]], is_thorough: bool) -> Option<()> {
     // A stamp is a hash above a position. The table has the last stamp with each hash's top bits.
     const POSITION: u32 = SEGMENT as u32 - 1;
     let table = &mut [0; 1 << TABLE_BITS];
@@ -89,7 +92,7 @@ fn link<S: Simd>(simd: S, text: &[u8], links: &mut [u16], flags: &mut [[u8; 4]],
             *flags = Bytes::new(simd, same).top_bits().to_le_bytes();
         }
         let found = flags.iter().map(|&word| u32::from_le_bytes(word).count_ones()).sum::<u32>();
-        misses = if found < enough { misses + 1 } else { 0 };
+        misses = if found < FEW_FLAGS && !is_thorough { misses + 1 } else { 0 };
         resume = batch + misses / 2 + 1;
     }
     Some(())

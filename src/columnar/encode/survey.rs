@@ -11,32 +11,51 @@ use crate::simd::{BLOCK, Bytes, Simd, outlined};
 const SAMPLES: usize = 16;
 const MIN_ROWS: usize = 3;
 const MANY_ROWS: usize = 32;
-/// The bits of a table's own fields, of a constant column, and of any other column's fields.
+/// The bits of a table's own fields, and of a constant column.
 const TABLE_BITS: i32 = 20;
 const CONSTANT_BITS: i32 = 3;
-const COLUMN_BITS: i32 = 20;
 /// The bits of a byte that differs from the one above, in a column where few do.
 const CHANGE_BITS: i16 = 11;
 /// The search for a wider table stops once the columns after the best width have lost this much.
 const PATIENCE: i32 = 500;
 
-/// What a byte costs in the text, in quarters of a bit: one that is like the byte above it, and
-/// the kinds that are not. They are fitted to the pages of fifteen schemas.
+/// What sets a level's tables apart.
 #[derive(Clone, Copy)]
-struct TextCosts {
+struct Tuning {
+    /// What a byte costs in the text, in quarters of a bit: one that is like the byte above it, and
+    /// the kinds that are not. They are fitted to the pages of fifteen schemas.
     repeat: i16,
     binary: i16,
     printable: i16,
     zero: i16,
-}
-
-const WITHOUT_HUFFMAN: TextCosts = TextCosts { repeat: 8, binary: 33, printable: 29, zero: 19 };
-const WITH_HUFFMAN: TextCosts = TextCosts { repeat: 12, binary: 36, printable: 20, zero: 16 };
-
-pub(super) struct Survey {
-    costs: TextCosts,
+    /// The bits of the fields of a column that is not constant. `fast` adds some for its time.
+    column_bits: i32,
     /// Many rows of one length, up to this, become columns with no survey.
     plain_width: usize,
+    last_step: Step,
+}
+
+const FAST: Tuning = Tuning {
+    repeat: 8,
+    binary: 33,
+    printable: 29,
+    zero: 19,
+    column_bits: 36,
+    plain_width: usize::MAX,
+    last_step: Step::Foot,
+};
+const THOROUGH: Tuning = Tuning {
+    repeat: 12,
+    binary: 36,
+    printable: 20,
+    zero: 16,
+    column_bits: 20,
+    plain_width: 16,
+    last_step: Step::Alike,
+};
+
+pub(super) struct Survey {
+    tuning: Tuning,
     step: Step,
 }
 
@@ -55,9 +74,7 @@ enum Step {
 impl Survey {
     #[inline(always)]
     pub fn new(is_thorough: bool) -> Self {
-        let (costs, plain_width) =
-            if is_thorough { (WITH_HUFFMAN, 16) } else { (WITHOUT_HUFFMAN, usize::MAX) };
-        Self { costs, plain_width, step: Step::Head }
+        Self { tuning: if is_thorough { THOROUGH } else { FAST }, step: Step::Head }
     }
 
     #[inline(always)]
@@ -75,10 +92,11 @@ impl Survey {
                 let most = shortest.max(only_len);
                 let table = Table { from_end: step == Step::Foot, only_len, width: most };
                 let is_plain = shortest == longest && items.len() >= MANY_ROWS;
-                let is_plain = is_plain && step == Step::Head && most <= self.plain_width;
+                let is_plain = is_plain && step == Step::Head && most <= self.tuning.plain_width;
                 let width = if is_plain { most } else { self.best_width(simd, page, items, table) };
                 self.step = match step {
                     _ if width == longest && only_len == 0 => Step::Done,
+                    _ if step == self.tuning.last_step => Step::Done,
                     Step::Head if width == most => Step::Head,
                     Step::Head => Step::Foot,
                     Step::Foot if shortest < longest => Step::Alike,
@@ -108,7 +126,7 @@ impl Survey {
         let pairs = sample(items, table, rows);
         // What a table's and a column's own fields cost, as a share of the sample's.
         let share = |bits: i32| bits * SAMPLES as i32 / (rows as i32).max(1);
-        let overheads = [share(CONSTANT_BITS), share(COLUMN_BITS)];
+        let overheads = [share(CONSTANT_BITS), share(self.tuning.column_bits)];
         let (mut best, mut saved, mut width) = (share(TABLE_BITS), 0, 0);
         for first in (0..table.width).step_by(BLOCK) {
             let count = BLOCK.min(table.width - first);
@@ -160,7 +178,7 @@ impl Survey {
             width = width + range.at_most(splat((1 << bits) - 1));
         }
 
-        let cost = self.costs;
+        let cost = self.tuning;
         let mut savings = [0; BLOCK];
         // Through memory, so that the loop is compiled to vector code.
         let lanes = [changes.0, texts.0, zeros.0, width.0];
