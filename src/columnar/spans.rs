@@ -177,8 +177,11 @@ impl Spans {
                 *span = Span::new(span.start(), next.list.start);
             }
             let count = room.len().min(next.list.len() / TID);
-            for (i, row) in room.iter_mut().take(count).enumerate() {
-                *row = (next.list.start + i * TID) as u16;
+            let start = |i: usize| (next.list.start as u16).wrapping_add((i * TID) as u16);
+            // Most lists are short, and a fixed number of rows needs no loop.
+            match room.first_chunk_mut::<16>() {
+                Some(some) if count <= some.len() => *some = core::array::from_fn(start),
+                _ => room.iter_mut().take(count).enumerate().for_each(|(i, row)| *row = start(i)),
             }
             next.list.start += count * TID;
             rows.count += count;

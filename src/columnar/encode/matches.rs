@@ -114,13 +114,23 @@ impl<S: Simd> Parser<'_, S> {
         let (mut from, mut count) = (0, 0);
         let mut next = self.next(1)?;
         while next + MIN_MATCH <= self.len {
+            // Loaded before the match's length is known, so that the next match waits less for it.
+            let (start, ahead) = (next, self.flags_from(next)?);
             let Match { at, len, offset } = self.search::<THOROUGH>(next)?;
             if len < MIN_MATCH {
                 cold();
                 next = self.next(next + 1)?;
                 continue;
             }
-            next = self.next(at + len)?;
+            let end = at + len;
+            next = match ahead.wrapping_shr((end - start) as u32) {
+                flags if flags != 0 && end - start < 64 => end + flags.trailing_zeros() as usize,
+                _ => {
+                    cold();
+                    self.next(end)?
+                }
+            };
+            let len = len.min(self.len - at);
             let run = at - from;
             *chunk_mut(literals, count as u32)? = self.block(from)?.0;
             if run > BLOCK {
@@ -142,7 +152,7 @@ impl<S: Simd> Parser<'_, S> {
     #[inline(always)]
     fn next(self, mut at: usize) -> Option<usize> {
         loop {
-            let word = u64::from_le_bytes(*chunk(self.flags, at as u32 / 8)?) >> (at % 8);
+            let word = self.flags_from(at)?;
             if word != 0 {
                 return Some(at + word.trailing_zeros() as usize);
             }
@@ -154,7 +164,14 @@ impl<S: Simd> Parser<'_, S> {
         }
     }
 
-    /// The best match that starts at `at`, or if `THOROUGH` at the next byte.
+    /// The flags of 57 or more positions.
+    #[inline(always)]
+    fn flags_from(self, at: usize) -> Option<u64> {
+        Some(u64::from_le_bytes(*chunk(self.flags, at as u32 / 8)?) >> (at % 8))
+    }
+
+    /// The best match that starts at `at`, or if `THOROUGH` at the next byte. It may run into the
+    /// slack.
     #[inline(always)]
     fn search<const THOROUGH: bool>(self, at: usize) -> Option<Match> {
         let link = |at: usize| self.links.get(at).map(|&link| usize::from(link));
@@ -166,10 +183,11 @@ impl<S: Simd> Parser<'_, S> {
                 [(at, second), (at, link(second)?), (at + 1, later), (at + 1, link(later)?)]
             {
                 let other = Match { at, len: self.match_len(at, source)?, offset: at - source };
-                best = select_unpredictable(other.len > best.len, other, best);
+                let is_better = (other.len > best.len) & (at + MIN_MATCH <= self.len);
+                best = select_unpredictable(is_better, other, best);
             }
         }
-        Some(Match { len: best.len.min(self.len - best.at), ..best })
+        Some(best)
     }
 
     /// The bytes from `at` on that equal those from the earlier `source` on. It may count some
