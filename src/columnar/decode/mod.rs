@@ -76,7 +76,7 @@ fn tables<S: Simd>(
         }
         let (from_end, only_len) = (input.flag(), input.number(order::TABLE));
         let width = input.number(order::TABLE) + 1;
-        (width <= page.len()).then_some(())?;
+        (width.max(only_len) <= page.len()).then_some(())?;
         table(simd, input, columns, spans, Table { from_end, only_len, width }, rows, page)?;
     }
     Some(())

@@ -91,10 +91,14 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// The fewer than eight bytes from `at` on, at the top of a word.
 #[cold]
 #[inline(never)]
 fn last_word(bytes: &[u8], at: usize) -> u64 {
     let rest = bytes.get(at..).unwrap_or_default();
+    if let Some(&last) = bytes.last_chunk() {
+        return u64::from_be_bytes(last).unbounded_shl(64 - 8 * rest.len() as u32);
+    }
     rest.iter()
         .zip((0..8).rev())
         .fold(0, |word, (&byte, place)| word | u64::from(byte) << (8 * place))

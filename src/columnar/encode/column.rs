@@ -181,7 +181,7 @@ impl Band {
     /// A size that is not worth the time to improve.
     #[inline(always)]
     fn good_enough(&self) -> usize {
-        if self.is_thorough { self.height.rows() / 4 } else { 32 + self.height.rows() }
+        if self.is_thorough { self.height.rows() / 4 } else { 40 + self.height.rows() * 3 / 2 }
     }
 
     #[inline(always)]

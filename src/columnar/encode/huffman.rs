@@ -2,6 +2,7 @@
 
 use super::writer::{Writer, number};
 use crate::columnar::format::{MAX_CODE, NO_CODE, PARTS, order};
+use crate::simd::{BLOCK, Bytes, Simd};
 
 /// With fewer literals, the code's lengths take more than it saves.
 const MIN_LITERALS: usize = 128;
@@ -14,12 +15,12 @@ const PRECISION: u32 = 5;
 
 /// Writes a flag and the coded `literals`, or nothing if that would save little. Returns which.
 #[inline(always)]
-pub(super) fn write(out: &mut Writer<'_>, literals: &[u8]) -> bool {
+pub(super) fn write<S: Simd>(simd: S, out: &mut Writer<'_>, literals: &[u8]) -> bool {
     if literals.len() < MIN_LITERALS {
         return false;
     }
     let counts = count(literals);
-    let Some(lengths) = lengths(&counts) else { return false };
+    let Some(lengths) = lengths(simd, &counts) else { return false };
     let last = lengths.iter().rposition(|&length| length != NO_CODE).unwrap_or(0);
     let changes = lengths.iter().take(last + 1).scan(NO_CODE, |before, &length| {
         let change = length as i32 - core::mem::replace(before, length) as i32;
@@ -96,7 +97,7 @@ fn count(literals: &[u8]) -> [u32; 256] {
 /// one bit shorter. So one threshold fixes all the lengths, and the lowest that fits is found by
 /// bisection. The room that is then left goes to the bytes that are nearest to a shorter code.
 #[inline(always)]
-fn lengths(counts: &[u32; 256]) -> Option<[u32; 256]> {
+fn lengths<S: Simd>(simd: S, counts: &[u32; 256]) -> Option<[u32; 256]> {
     // A float's bits are a logarithm that is exact at each doubling.
     let mut logs = [0; 256];
     for (log, &count) in logs.iter_mut().zip(counts) {
@@ -126,10 +127,20 @@ fn lengths(counts: &[u32; 256]) -> Option<[u32; 256]> {
         *length = length_at(threshold, byte);
     }
     for lowered in 1..=(MAX_CODE as i32) << PRECISION {
-        for (byte, length) in lengths.iter_mut().enumerate() {
-            if length_at(threshold - lowered, byte) < *length && FULL >> *length <= free {
-                free -= FULL >> *length;
-                *length -= 1;
+        let mut is_due = [[0; BLOCK]; 256 / BLOCK];
+        for (byte, (is_due, &length)) in is_due.as_flattened_mut().iter_mut().zip(&lengths).enumerate() {
+            let fits = FULL >> length <= free;
+            *is_due = u8::from((length_at(threshold - lowered, byte) < length) & fits).wrapping_neg();
+        }
+        for (is_due, lengths) in is_due.into_iter().zip(lengths.as_chunks_mut::<BLOCK>().0) {
+            let mut due = Bytes::new(simd, is_due).top_bits();
+            while due != 0 {
+                let length = &mut lengths[due.trailing_zeros() as usize];
+                if FULL >> *length <= free {
+                    free -= FULL >> *length;
+                    *length -= 1;
+                }
+                due &= due - 1;
             }
         }
         if free == 0 {

@@ -60,7 +60,7 @@ fn compress<S: Simd>(
     )?;
     let literals = literals.get(..count)?;
     out.number(count, order::ALL_LITERALS);
-    if !(is_thorough && outlined!(simd, huffman::write(out, literals))) {
+    if !(is_thorough && outlined!(simd, huffman::write(simd, out, literals))) {
         out.flag(false);
         out.bytes(literals);
     }
