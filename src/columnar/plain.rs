@@ -11,14 +11,12 @@ use core::mem::MaybeUninit;
 /// so that a program which links both codecs holds one copy of each.
 pub(crate) trait Pglz: Dispatch {
     /// Writes a stream under [`Strategy::ALWAYS`] at the start of `dst`, and returns its length, or
-    /// `None` if it would be no shorter than `raw`. The tables lie in `workspace`, which is of
-    /// [`Compressor::small_stack_workspace_size`], or on the stack if that is empty.
+    /// `None` if it would be no shorter than `raw`.
     fn compress(
         self,
         level: Level,
         raw: &[u8],
         dst: &mut [MaybeUninit<u8>],
-        workspace: &mut [MaybeUninit<u8>],
     ) -> Result<Option<usize>, Error>;
 
     /// Decodes a stream that must fill `dst` exactly.
@@ -36,10 +34,9 @@ impl Pglz for Backend {
         level: Level,
         raw: &[u8],
         dst: &mut [MaybeUninit<u8>],
-        workspace: &mut [MaybeUninit<u8>],
     ) -> Result<Option<usize>, Error> {
         let compressor = Compressor::new(level).strategy(Strategy::ALWAYS).fit_output(true);
-        match compressor.compress_on(self, raw, dst, Some(workspace)) {
+        match compressor.compress_on(self, raw, dst, Some(&mut [])) {
             Ok(stream) => Ok(Some(stream.len())),
             Err(CompressError::TooLarge { len, .. }) => Err(Error::TooLarge { len }),
             Err(error) if error.is_refusal() => Ok(None),
@@ -70,7 +67,7 @@ pub(super) fn encode<'a>(
     raw: &[u8],
     dst: &'a mut [MaybeUninit<u8>],
 ) -> Result<&'a mut [u8], Error> {
-    let len = match backend.compress(level, raw, dst, &mut [])? {
+    let len = match backend.compress(level, raw, dst)? {
         Some(len) => len,
         None => literals(raw, dst).ok_or(Error::OutputTooSmall)?,
     };

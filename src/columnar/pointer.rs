@@ -90,7 +90,8 @@ impl Placement {
         let offset = |bytes| Pointer::read(bytes).offset;
         let pairs = pointers.iter().skip(1).zip(pointers);
         let all = is_before(first, self.cursor as u32)
-            && pairs.fold(true, |all, (&this, &before)| all & is_before(this, offset(before) as u32));
+            && pairs
+                .fold(true, |all, (&this, &before)| all & is_before(this, offset(before) as u32));
         if all {
             self.pass_guessed(offset(last));
         }

@@ -68,19 +68,14 @@ impl Pglz for VectorBackend {
         level: Level,
         raw: &[u8],
         dst: &mut [MaybeUninit<u8>],
-        workspace: &mut [MaybeUninit<u8>],
     ) -> Result<Option<usize>, Error> {
         let options = pglzx_options {
             size: size_of::<pglzx_options>(),
             level: level as c_int,
             flags: 0,
             strategy: &pglzx_strategy_always,
-            workspace_size: workspace.len(),
-            workspace: if workspace.is_empty() {
-                ptr::null_mut()
-            } else {
-                workspace.as_mut_ptr().cast()
-            },
+            workspace_size: 0,
+            workspace: ptr::null_mut(),
         };
         let (dst_cap, dst) = (dst.len(), dst.as_mut_ptr().cast());
         // SAFETY: each pointer comes with the length of its slice.

@@ -46,7 +46,17 @@ impl Band {
     pub fn new(is_thorough: bool) -> Self {
         let (height, exceptions) = (Height::new(1), RowFlags::default());
         let (keys, residues) = ([Keys::NONE; 2], [Column::ZERO; 2]);
-        Self { height, is_thorough, varying: 0, varying_before: 0, last_top: 0, exceptions, keys, sent: 0, residues }
+        Self {
+            height,
+            is_thorough,
+            varying: 0,
+            varying_before: 0,
+            last_top: 0,
+            exceptions,
+            keys,
+            sent: 0,
+            residues,
+        }
     }
 
     /// Forgets the last band.
@@ -181,7 +191,7 @@ impl Band {
     /// A size that is not worth the time to improve.
     #[inline(always)]
     fn good_enough(&self) -> usize {
-        if self.is_thorough { self.height.rows() / 4 } else { 40 + self.height.rows() * 3 / 2 }
+        if self.is_thorough { self.height.rows() / 4 } else { 32 + self.height.rows() }
     }
 
     #[inline(always)]
@@ -319,10 +329,7 @@ fn is_noise<S: Simd>(simd: S, column: &Column, height: Height) -> bool {
     let (high, inner) =
         (count(values.top_bits()), count((values + Bytes::splat(simd, 64)).top_bits()));
     let is_spread = |count: u32| count.min(rows - count) >= rows / 5;
-    (2 * count(near.top_bits()) < rows)
-        & (regular <= 3)
-        & is_spread(high)
-        & is_spread(inner)
+    (2 * count(near.top_bits()) < rows) & (regular <= 3) & is_spread(high) & is_spread(inner)
 }
 
 /// The value of each byte that is a hexadecimal digit.

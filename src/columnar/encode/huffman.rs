@@ -128,9 +128,12 @@ fn lengths<S: Simd>(simd: S, counts: &[u32; 256]) -> Option<[u32; 256]> {
     }
     for lowered in 1..=(MAX_CODE as i32) << PRECISION {
         let mut is_due = [[0; BLOCK]; 256 / BLOCK];
-        for (byte, (is_due, &length)) in is_due.as_flattened_mut().iter_mut().zip(&lengths).enumerate() {
+        for (byte, (is_due, &length)) in
+            is_due.as_flattened_mut().iter_mut().zip(&lengths).enumerate()
+        {
             let fits = FULL >> length <= free;
-            *is_due = u8::from((length_at(threshold - lowered, byte) < length) & fits).wrapping_neg();
+            *is_due =
+                u8::from((length_at(threshold - lowered, byte) < length) & fits).wrapping_neg();
         }
         for (is_due, lengths) in is_due.into_iter().zip(lengths.as_chunks_mut::<BLOCK>().0) {
             let mut due = Bytes::new(simd, is_due).top_bits();

@@ -58,7 +58,13 @@ pub(super) fn parse<S: Simd>(
 /// same [`MIN_MATCH`] bytes. Unless it `is_thorough`, it passes over more and more batches for as
 /// long as it finds few.
 #[inline(always)]
-fn link<S: Simd>(simd: S, text: &[u8], links: &mut [u16], flags: &mut [[u8; 4]], is_thorough: bool) -> Option<()> {
+fn link<S: Simd>(
+    simd: S,
+    text: &[u8],
+    links: &mut [u16],
+    flags: &mut [[u8; 4]],
+    is_thorough: bool,
+) -> Option<()> {
     // A stamp is a hash above a position. The table has the last stamp with each hash's top bits.
     const POSITION: u32 = SEGMENT as u32 - 1;
     let table = &mut [0; 1 << TABLE_BITS];
