@@ -89,6 +89,8 @@ macro_rules! forward {
     )*};
 }
 
+impl<const PART: bool, S: Simd> Lanes for Scalar<PART, S> {}
+
 impl<const PART: bool, S: Simd> Simd for Scalar<PART, S> {
     #[inline(always)]
     fn call<T>(self, body: impl FnOnce() -> T) -> T {

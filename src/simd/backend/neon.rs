@@ -176,9 +176,9 @@ impl Lanes for Neon {
 
     #[inline(always)]
     fn bits_at(self, block: Block, bit: u32) -> u32 {
-        let [low, high]: [uint8x16_t; 2] = cast(block);
-        // SAFETY: the target has NEON.
+        // SAFETY: the target has NEON, and any bytes are a vector.
         unsafe {
+            let [low, high]: [uint8x16_t; 2] = transmute(block);
             let bit = vdupq_n_u8(1 << bit);
             movemask(vtstq_u8(low, bit), vtstq_u8(high, bit))
         }
@@ -191,16 +191,19 @@ impl Lanes for Neon {
 
     #[inline(always)]
     fn look_up(self, table: &[u8; HALF], keys: Block) -> Block {
-        let (table, [low, high]): (uint8x16_t, [uint8x16_t; 2]) = (cast(*table), cast(keys));
-        // SAFETY: the target has NEON.
-        cast(unsafe { [vqtbl1q_u8(table, low), vqtbl1q_u8(table, high)] })
+        // SAFETY: the target has NEON, and any bytes are a vector.
+        unsafe {
+            let table = vld1q_u8(table.as_ptr());
+            let [low, high]: [uint8x16_t; 2] = transmute(keys);
+            transmute([vqtbl1q_u8(table, low), vqtbl1q_u8(table, high)])
+        }
     }
 
     #[inline(always)]
     fn running_sums(self, block: Block) -> Block {
-        let mut halves: [uint8x16_t; 2] = cast(block);
-        // SAFETY: the target has NEON.
-        cast(unsafe {
+        // SAFETY: the target has NEON, and any bytes are a vector.
+        unsafe {
+            let mut halves: [uint8x16_t; 2] = transmute(block);
             let zero = vdupq_n_u8(0);
             for sums in &mut halves {
                 *sums = vaddq_u8(*sums, vextq_u8::<15>(zero, *sums));
@@ -208,8 +211,8 @@ impl Lanes for Neon {
                 *sums = vaddq_u8(*sums, vextq_u8::<12>(zero, *sums));
                 *sums = vaddq_u8(*sums, vextq_u8::<8>(zero, *sums));
             }
-            [halves[0], vaddq_u8(halves[1], vdupq_laneq_u8::<15>(halves[0]))]
-        })
+            transmute([halves[0], vaddq_u8(halves[1], vdupq_laneq_u8::<15>(halves[0]))])
+        }
     }
 
     #[inline(always)]
