@@ -37,26 +37,23 @@ impl Span {
     pub fn len(self) -> usize {
         ((self.0 >> 16).wrapping_sub(self.0) & 0xffff) as usize
     }
+
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.len() as u32 == 0
+    }
 }
 
-/// Which spans give a row, and from which end.
+/// A row of each item that is not used up.
 #[derive(Clone, Copy)]
 pub(super) struct Table {
     pub from_end: bool,
-    /// The length of the items that take part, or 0 for all that are not used up.
-    pub only_len: usize,
     pub width: usize,
 }
 
 impl Table {
     /// The table that comes before the posting lists.
-    pub const INDEX_HEADERS: Self = Self { from_end: false, only_len: 0, width: INDEX_HEADER };
-
-    #[inline(always)]
-    pub fn takes(&self, span: Span) -> bool {
-        let (len, only_len) = (span.len() as u32, self.only_len as u32);
-        (len > 0) & ((only_len == 0) | (len == only_len))
-    }
+    pub const INDEX_HEADERS: Self = Self { from_end: false, width: INDEX_HEADER };
 
     /// Cuts a row off `span`, and returns where that starts.
     #[inline(always)]
@@ -139,7 +136,7 @@ impl Spans {
         let (mut count, mut shortest) = (0, u16::MAX);
         // Most tables take every item, and then the loop needs no branch.
         let band = items.len().min(BAND);
-        if items.iter().take(band).fold(true, |all, &span| all & table.takes(span)) {
+        if items.iter().take(band).fold(true, |all, &span| all & !span.is_empty()) {
             for (span, row) in items.iter_mut().zip(&mut rows.starts) {
                 shortest = shortest.min(span.len() as u16);
                 *row = table.cut(span);
@@ -149,7 +146,7 @@ impl Spans {
             for span in items {
                 let Some(row) = rows.starts.get_mut(count) else { break };
                 *next += 1;
-                if table.takes(*span) {
+                if !span.is_empty() {
                     shortest = shortest.min(span.len() as u16);
                     (*row, count) = (table.cut(span), count + 1);
                 }

@@ -74,10 +74,9 @@ fn tables<S: Simd>(
         if !input.flag() {
             break;
         }
-        let (from_end, only_len) = (input.flag(), input.number(order::TABLE));
-        let width = input.number(order::TABLE) + 1;
-        (width.max(only_len) <= page.len()).then_some(())?;
-        table(simd, input, columns, spans, Table { from_end, only_len, width }, rows, page)?;
+        let (from_end, width) = (input.flag(), input.number(order::TABLE) + 1);
+        (width <= page.len()).then_some(())?;
+        table(simd, input, columns, spans, Table { from_end, width }, rows, page)?;
     }
     Some(())
 }

@@ -136,7 +136,6 @@ impl<S: Simd> Encoder<'_, '_, S> {
             self.out.flag(table.is_some());
             let Some(table) = table else { return Some(has_lists || count > 0) };
             self.out.flag(table.from_end);
-            self.out.number(table.only_len, order::TABLE);
             self.out.number(table.width - 1, order::TABLE);
             self.table(table, rows)?;
         }

@@ -32,7 +32,6 @@ struct Tuning {
     column_bits: i32,
     /// Many rows of one length, up to this, become columns with no survey.
     plain_width: usize,
-    last_step: Step,
 }
 
 const FAST: Tuning = Tuning {
@@ -42,17 +41,9 @@ const FAST: Tuning = Tuning {
     zero: 19,
     column_bits: 36,
     plain_width: usize::MAX,
-    last_step: Step::Foot,
 };
-const THOROUGH: Tuning = Tuning {
-    repeat: 12,
-    binary: 36,
-    printable: 20,
-    zero: 16,
-    column_bits: 20,
-    plain_width: 16,
-    last_step: Step::Alike,
-};
+const THOROUGH: Tuning =
+    Tuning { repeat: 12, binary: 36, printable: 20, zero: 16, column_bits: 20, plain_width: 16 };
 
 pub(super) struct Survey {
     tuning: Tuning,
@@ -66,8 +57,6 @@ enum Step {
     Head,
     /// The end of each item, where fields of fixed size follow those that vary.
     Foot,
-    /// The items of the commonest length, which are likely to have one layout.
-    Alike,
     Done,
 }
 
@@ -88,18 +77,17 @@ impl Survey {
             while self.step != Step::Done {
                 let Some((shortest, longest)) = lengths(items) else { break };
                 let step = self.step;
-                let only_len = if step == Step::Alike { commonest(items) } else { 0 };
-                let most = shortest.max(only_len);
-                let table = Table { from_end: step == Step::Foot, only_len, width: most };
-                let is_plain = shortest == longest && items.len() >= MANY_ROWS;
-                let is_plain = is_plain && step == Step::Head && most <= self.tuning.plain_width;
-                let width = if is_plain { most } else { self.best_width(simd, page, items, table) };
+                let table = Table { from_end: step == Step::Foot, width: shortest };
+                let is_plain = step == Step::Head
+                    && shortest == longest
+                    && items.len() >= MANY_ROWS
+                    && shortest <= self.tuning.plain_width;
+                let width =
+                    if is_plain { shortest } else { self.best_width(simd, page, items, table) };
                 self.step = match step {
-                    _ if width == longest && only_len == 0 => Step::Done,
-                    _ if step == self.tuning.last_step => Step::Done,
-                    Step::Head if width == most => Step::Head,
+                    _ if width == longest => Step::Done,
+                    Step::Head if width == shortest => Step::Head,
                     Step::Head => Step::Foot,
-                    Step::Foot if shortest < longest => Step::Alike,
                     _ => Step::Done,
                 };
                 if width > 0 {
@@ -119,7 +107,7 @@ impl Survey {
         items: &[Span],
         table: Table,
     ) -> usize {
-        let rows = items.iter().map(|&span| u32::from(table.takes(span))).sum::<u32>() as usize;
+        let rows = items.iter().map(|&span| u32::from(!span.is_empty())).sum::<u32>() as usize;
         if rows < MIN_ROWS {
             return 0;
         }
@@ -221,17 +209,6 @@ fn lengths(items: &[Span]) -> Option<(usize, usize)> {
     (longest > 0).then_some((usize::from(shortest) + 1, longest.into()))
 }
 
-/// The length of most of the items that are not used up, if there is one. Else any of them.
-#[inline(always)]
-fn commonest(items: &[Span]) -> usize {
-    let (mut leader, mut lead) = (0, 0);
-    for len in items.iter().map(|span| span.len()).filter(|&len| len > 0) {
-        leader = if lead == 0 { len } else { leader };
-        lead += if len == leader { 1 } else { -1 };
-    }
-    leader
-}
-
 /// Where pairs of neighbouring rows start or end, spread evenly over the table's `rows`.
 #[inline(always)]
 fn sample(items: &[Span], table: Table, rows: usize) -> [[u16; 2]; SAMPLES] {
@@ -249,7 +226,7 @@ fn sample(items: &[Span], table: Table, rows: usize) -> [[u16; 2]; SAMPLES] {
     for span in items {
         let Some(out) = taken.get_mut(count) else { break };
         *out = edge(span);
-        count += usize::from(table.takes(*span));
+        count += usize::from(!span.is_empty());
     }
     for (i, pair) in pairs.iter_mut().enumerate() {
         let row = (2 * i + 1) * count.saturating_sub(1) / (2 * SAMPLES);
