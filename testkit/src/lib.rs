@@ -1,7 +1,9 @@
 //! What pglzx's tests, fuzz targets and benchmarks share.
 
 pub mod check;
+pub mod columnar;
 pub mod data;
+pub mod digest;
 pub mod guard;
 pub mod oracle;
 pub mod stream;

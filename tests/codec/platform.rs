@@ -3,8 +3,9 @@
 use crate::matches;
 use pglzx::{Backend, Level, Strategy};
 use pglzx_testkit::data::{self, Kind};
+use pglzx_testkit::digest::{digest, pinned};
 use pglzx_testkit::{check, stream};
-use std::{env, ffi::c_char, fs};
+use std::{ffi::c_char, fs};
 
 #[test]
 fn the_native_backend_is_in_use() {
@@ -39,12 +40,6 @@ fn balanced_ignores_the_sign_of_char() {
     assert_eq!(matches(&stream).last(), Some(&(src.len() - 3, 44, 3)));
 }
 
-/// FNV-1a, which no release of the standard library can change.
-fn digest(outputs: impl Iterator<Item = Vec<u8>>) -> u64 {
-    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    outputs.flatten().fold(0xcbf2_9ce4_8422_2325, step)
-}
-
 /// These bytes may change between releases, but not between CPUs. After a change to a level, to the
 /// delta encoder or to the generators, run this test on x86-64 with `PGLZX_REFRESH_DIGESTS=1`, and
 /// then run `.ci/cross`.
@@ -71,12 +66,7 @@ fn every_cpu_writes_the_same_bytes() {
     }
 
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/codec/digests.txt");
-    if env::var_os("PGLZX_REFRESH_DIGESTS").is_some() {
-        fs::write(path, &table).unwrap();
-    }
-    let pinned = fs::read_to_string(path).unwrap();
-    let changed: Vec<_> = table.lines().zip(pinned.lines()).filter(|(a, b)| a != b).collect();
-    assert!(table == pinned, "see \"Digests\" in docs/testing.md. Found, and pinned: {changed:#?}");
+    pinned(path, &table);
 }
 
 /// The same for a 32-bit CPU, on inputs that no generator makes.

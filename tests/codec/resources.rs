@@ -1,6 +1,9 @@
 //! What a call may use inside a critical section: no allocator, and little stack.
 
+use pglzx::columnar::{self, Decoder, Encoder};
 use pglzx::{Backend, CompressError, Compressor, DecompressError, Decompressor, Level, Strategy};
+use pglzx_testkit::check::columnar::LEVELS;
+use pglzx_testkit::columnar::pages;
 use pglzx_testkit::data::{self, Kind};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -65,6 +68,24 @@ fn calls_into_a_buffer_allocate_nothing() {
 }
 
 #[test]
+fn columnar_calls_into_a_buffer_allocate_nothing() {
+    let rng = &mut data::rng(2);
+    let (text, mut is_columnar) = (Kind::Json.generate(rng, 70_000), [0; 2]);
+    for page in (0..40).map(|_| pages::any(rng)).chain([text]) {
+        let (mut dst, mut raw) = (vec![0; columnar::bound(page.len())], vec![0; page.len()]);
+        for (backend, level) in Backend::available().flat_map(|b| LEVELS.map(|l| (b, l))) {
+            let outcome = starved(|| {
+                let len = Encoder::new(level).backend(backend).encode_into(&page, &mut dst)?;
+                Decoder::new().backend(backend).decode_into(&dst[..len], &mut raw)
+            });
+            assert_eq!(outcome, (Ok(page.len()), 0), "{level} on {backend}");
+            is_columnar[usize::from(columnar::is_columnar(&dst))] += 1;
+        }
+    }
+    assert!(!is_columnar.contains(&0));
+}
+
+#[test]
 fn a_failed_allocation_is_an_error() {
     let (src, mut dst) = ([0; 8192], [0; 8196]);
     let out_of_memory = (Some(CompressError::OutOfMemory), 1);
@@ -74,6 +95,10 @@ fn a_failed_allocation_is_an_error() {
     let stream = pglzx::compress(&src, Level::Fast).unwrap();
     let outcome = starved(|| pglzx::decompress(&stream, src.len()));
     assert_eq!(outcome, (Err(DecompressError::OutOfMemory), 1));
+
+    let out_of_memory = (Err(columnar::Error::OutOfMemory), 1);
+    assert_eq!(starved(|| columnar::encode(&src, Level::Fast)), out_of_memory);
+    assert_eq!(starved(|| columnar::decode(&[1, 0, 0, 1, 0, 0, 0, 0], 24)), out_of_memory);
 }
 
 #[test]

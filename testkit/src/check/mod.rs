@@ -2,6 +2,7 @@
 //!
 //! Every call into the crate runs on buffers of the exact size, against a guard page.
 
+pub mod columnar;
 mod decode;
 mod encode;
 mod stream;
