@@ -2,6 +2,9 @@
 
 use pglzx::page::{self, Page};
 use pglzx::{Compressor, Level, Strategy};
+use pglzx_testkit::check::columnar::LEVELS;
+use pglzx_testkit::columnar;
+use pglzx_testkit::data::relations::{PageKind, without_hole};
 use pglzx_testkit::data::{self, Kind};
 use pglzx_testkit::{oracle, stream};
 use std::{env, fs, path::Path};
@@ -19,6 +22,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         "wal" => wal_scripts(),
         "delta" => row_pairs(),
         "redo" => deltas(),
+        "columnar_encode" => pages(),
+        "columnar_decode" => columnar_images(),
         _ => return Err(format!("no seeds are defined for {target}").into()),
     };
     fs::create_dir_all(folder)?;
@@ -120,6 +125,42 @@ fn deltas() -> Vec<Vec<u8>> {
     let large = include_bytes!("../../tests/delta/golden/large.delta");
     seeds.extend((0..4).map(|mode| [&[mode | 0x0c, 0xff, 0xff], &large[9..]].concat()));
     seeds
+}
+
+/// For the target `columnar_encode`: small pages, and recipes for pages of each size.
+fn pages() -> Vec<Vec<u8>> {
+    let (rng, mut seeds) = (&mut data::rng(4), Vec::new());
+    for number in 0..24 {
+        let page = match number % 4 {
+            0 => columnar::pages::of_columns(rng, 1024),
+            _ => PageKind::choose(rng).generate(rng, 1024),
+        };
+        let (mode, text) = ((number / 4 % 2) << 2, Kind::Mixed.generate(rng, 200));
+        seeds.push([&[mode, 0, 0], &without_hole(&page)[..]].concat());
+        seeds.push([&[mode | 1 | number << 5, number, 3], &text[..]].concat());
+        seeds.push(vec![mode | 2 | number << 3, number, 0, 26, 0, 1, 0]);
+        seeds.push(vec![mode | 3 | number << 3, 5 * number, 0, 7 | number << 3, 0, 0, 8]);
+    }
+    seeds
+}
+
+/// For the target `columnar_decode`: the encoder's images, and short ones of random choices.
+fn columnar_images() -> Vec<Vec<u8>> {
+    let (rng, mut images) = (&mut data::rng(5), Vec::new());
+    for level in LEVELS.repeat(24) {
+        let page = columnar::pages::any(rng);
+        images.push((pglzx::columnar::encode(&page, level).unwrap(), page.len()));
+    }
+    for len in [24, 60, 200, 200, 1000, 1000, 9000, 32_768].repeat(8) {
+        images.push((columnar::synthesise(rng, len), len));
+    }
+    let page = columnar::pages::of_posting_lists(rng, 4096, 200);
+    images.push((pglzx::columnar::encode(&page, Level::Fast).unwrap(), page.len()));
+    images.retain(|(image, _)| pglzx::columnar::is_columnar(image) && image.len() < 3000);
+    let seed = |(image, len): (Vec<u8>, usize)| {
+        [&[0], &(len as u16).to_le_bytes()[..], &image[4..]].concat()
+    };
+    images.into_iter().map(seed).collect()
 }
 
 /// For the target `wal`: records over a page boundary, an image, and one step of each kind.
