@@ -1,21 +1,25 @@
 #!/usr/bin/env bash
 # usage: fetch-source.sh MAJOR DIR
 #
-# Unpacks a release of a supported major version, such as 18, in the new folder DIR. It comes from
-# Debian's source package, through the mirror that apt is set up with; apt's state is not touched.
+# Unpacks a release of a major version, such as 18, in the new folder DIR. It comes from Debian's
+# source package, through the mirror that apt is set up with; apt's state is not touched.
+# It is meant for tests: Debian's security archive may have a later release.
 
 # shellcheck source=postgres/lib/common.sh
 source "$(dirname "$0")/lib/common.sh"
 
-# Each Debian release carries one major version, so the one that has it is found by trying.
-SUITES=(bookworm sid testing stable oldstable)
-
 [[ ${1:-} != -h && ${1:-} != --help ]] || usage 0
 (($# == 2)) || usage
-is_supported "$1" || usage
+[[ $1 =~ ^[0-9]+$ ]] || usage
 [[ ! -e $2 ]] || die "$2 already exists"
 need apt-get tar bzip2
-[[ $1 == 15 ]] || SUITES=("${SUITES[@]:1}")
+
+# Each Debian release carries one major version. The newest ones move from suite to suite.
+case $1 in
+  15) SUITES=(bookworm) ;;
+  17) SUITES=(trixie) ;;
+  *) SUITES=(sid testing stable oldstable experimental) ;;
+esac
 
 # shellcheck disable=SC2016 # apt expands it.
 mirrors=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian')
@@ -54,4 +58,4 @@ for suite in "${SUITES[@]}"; do
   fi
 done
 grep '^[EW]:' "$state/log" >&2 || true
-die "no source package postgresql-$1 in: ${SUITES[*]}"
+die "cannot download the source package postgresql-$1 from any of: ${SUITES[*]}"

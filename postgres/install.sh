@@ -12,6 +12,7 @@
 #   JOBS              parallel jobs (default: one for each CPU)
 #   PGLZX_BUILD_DIR   build here and keep the tree, so that the next run is incremental
 #   PGLZX_PREFIX      take pglzx from this `make install` prefix instead of building it
+#   PGLZX_SKIP_PATCHES  leave out update-delta, columnar-images or both
 
 # shellcheck source=postgres/lib/tree.sh
 source "$(dirname "$0")/lib/tree.sh"
@@ -105,7 +106,8 @@ link_drop_in() {
 [[ $# -ge 3 && $1 =~ ^(drop-in|patched|stock)$ && -n $3 ]] || usage
 mode=$1
 version=$(source_version "$2")
-major=${version%%.*}
+major=${version%%[!0-9]*}
+check_source "$mode" "$2"
 source=$(realpath "$2")
 prefix=$(realpath -m "$3")
 library=$prefix/pglzx

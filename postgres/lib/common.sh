@@ -40,18 +40,14 @@ logged() {
   die "failed: $*"
 }
 
-# source_version PG_SOURCE: prints a supported tree's version, such as 15.18.
+# source_version PG_SOURCE: prints a tree's version, such as 15.18 or 19beta1.
 source_version() {
-  local version
   [[ -f $1/configure && -f $1/src/common/pg_lzcompress.c ]] ||
     die "$1 is not a PostgreSQL source tree"
-  version=$(sed -n "s/^PACKAGE_VERSION='\(.*\)'/\1/p" "$1/configure")
-  is_supported "${version%%.*}" ||
-    die "$1 is PostgreSQL $version; supported are the releases of: $(supported_majors)"
-  echo "$version"
+  sed -n "s/^PACKAGE_VERSION='\(.*\)'/\1/p" "$1/configure"
 }
 
-# A major version is supported once the first patch has hooks for it.
+# The patches support a major version once the first has hooks for it.
 supported_majors() {
   basename --suffix=.diff "$POSTGRES_DIR"/patches/0001-*/[0-9]*.diff | paste -s -d ' '
 }

@@ -4,7 +4,38 @@
 # shellcheck source=postgres/lib/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
+# PGLZX_SKIP_PATCHES names those to leave out, without their numbers. All need the first.
 PATCHES=("$POSTGRES_DIR"/patches/[0-9]*)
+for skipped in ${PGLZX_SKIP_PATCHES:+${PGLZX_SKIP_PATCHES//,/ }}; do
+  kept=("${PATCHES[0]}")
+  for patch in "${PATCHES[@]:1}"; do
+    [[ ${patch##*/} == ????-"$skipped" ]] || kept+=("$patch")
+  done
+  ((${#kept[@]} < ${#PATCHES[@]})) ||
+    die "PGLZX_SKIP_PATCHES takes update-delta and columnar-images, once each, not '$skipped'"
+  PATCHES=("${kept[@]}")
+done
+
+# check_source MODE PG_SOURCE: fails unless the tree can be built in that mode.
+check_source() {
+  local version name header=$2/src/include/common/pg_lzcompress.h
+  version=$(source_version "$2")
+  case $1 in
+    patched)
+      is_supported "${version%%.*}" ||
+        die "this is PostgreSQL $version; drop-in needs no patch, but supported by the patches" \
+          "are the releases of: $(supported_majors)"
+      ;;
+    drop-in)
+      # Before 12, pglz_decompress had no argument check_complete.
+      for name in pglz_{compress,decompress,maximum_compressed_size} \
+        PGLZ_strategy_{default,always} check_complete; do
+        grep -qsw "$name" "$header" ||
+          die "the drop-in does not fit PostgreSQL $version: its ${header##*/} lacks $name"
+      done
+      ;;
+  esac
+}
 
 # tree_copy PG_SOURCE TREE: makes a writable copy that holds nothing from an earlier build.
 tree_copy() {
@@ -29,6 +60,7 @@ tree_commit() {
 # patch_diff PATCH MAJOR: prints a folder of patches/ as one diff: its hooks, then its new files.
 patch_diff() {
   local file
+  [[ -f $1/$2.diff ]] || die "${1##*/} has no hooks for PostgreSQL $2"
   cat "$1/all.diff" "$1/$2.diff"
   find "$1/src" -type f -printf 'src/%P\n' | LC_ALL=C sort | while read -r file; do
     printf 'diff --git a/%s b/%s\nnew file mode 100644\n' "$file" "$file"
@@ -60,7 +92,8 @@ tree_patch() {
   done
   for ((i = same; i < ${#wanted[@]}; i++)); do
     built_files "${wanted[i]}" | run_patch "$tree" --forward ||
-      die "${wanted[i]##*/} does not apply; docs/postgres.md lists the tested releases"
+      die "${wanted[i]##*/} does not apply; docs/postgres.md lists the tested releases," \
+        "and PGLZX_SKIP_PATCHES leaves out any patch but the first"
     cp "${wanted[i]}" "$tree/.applied/"
   done
 }

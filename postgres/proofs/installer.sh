@@ -17,9 +17,13 @@ check_fails "a folder that is no source tree" "not a PostgreSQL source tree" \
   "$INSTALL" patched . prefix
 fake_source old 14.9
 check_fails "an unsupported version" "is PostgreSQL 14.9; supported .*: $(supported_majors)$" \
+  "$INSTALL" patched old prefix
+check_fails "a tree without the drop-in's symbols" "does not fit PostgreSQL 14.9" \
   "$INSTALL" drop-in old prefix
 fake_source beta 18beta1
-check_fails "a version that is no release" "is PostgreSQL 18beta1" "$INSTALL" drop-in beta prefix
+check_fails "a version that is no release" "is PostgreSQL 18beta1" "$INSTALL" patched beta prefix
+check_fails "leaving out the patch that the others need" "not 'pglzx-compression'" \
+  env PGLZX_SKIP_PATCHES=pglzx-compression "$INSTALL" patched "$PG_SOURCE" prefix
 check_fails "a missing tool" "not found in PATH: no-such-cc" \
   env CC=no-such-cc "$INSTALL" patched "$PG_SOURCE" prefix
 fake_source odd "$PG_MAJOR.1"
