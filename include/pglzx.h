@@ -346,8 +346,9 @@ int32_t pglzx_compress_with_workspace(const char *src,
  * The result is a columnar image, which starts with the bytes 1, 0, 0 and which PostgreSQL's own
  * decoder refuses. Where columns would not gain, and over 32 KiB, it is a plain pglz stream.
  *
- * Returns its length, or -1 if it does not fit. `len + (len + 7) / 8` bytes are always enough. The
- * result does not depend on `dst_cap`, so a small one is the way to ask for a minimum saving.
+ * Returns its length, or -1 if it does not fit or an argument is bad. `len + (len + 7) / 8` bytes
+ * are always enough. The result does not depend on `dst_cap`, so a small one is the way to ask for
+ * a minimum saving. It takes up to 64 KiB of stack.
  */
 int32_t pglzx_columnar_encode(const char *image,
                               int32_t len,
@@ -359,8 +360,9 @@ int32_t pglzx_columnar_encode(const char *image,
  * Decodes the `slen` bytes of a columnar image or a plain pglz stream into `image`, which they
  * must fill exactly. It takes up to 64 KiB of stack.
  *
- * Returns `len`, or -1 if the input is malformed or of a later version. Any input is safe to pass.
- * There is no checksum, so a changed byte can give a wrong page and no error.
+ * Returns `len`, or -1 if the input is malformed, of another length or of a later version. Any
+ * input is safe to pass. There is no checksum, so a changed byte can give a wrong page and no
+ * error.
  */
 int32_t pglzx_columnar_decode(const char *src, int32_t slen, char *image, int32_t len);
 

@@ -33,7 +33,7 @@ pub(crate) fn take<'a, T>(
 ) -> Option<&'a mut [MaybeUninit<T>]> {
     let padding = bytes.as_ptr().addr().wrapping_neg() % align_of::<T>();
     let aligned = core::mem::take(bytes).get_mut(padding..)?;
-    let (part, rest) = aligned.split_at_mut_checked(count * size_of::<T>())?;
+    let (part, rest) = aligned.split_at_mut_checked(count.checked_mul(size_of::<T>())?)?;
     *bytes = rest;
     // SAFETY: `part` has the size and alignment of `count` values, and they need no contents.
     Some(unsafe { core::slice::from_raw_parts_mut(part.as_mut_ptr().cast(), count) })

@@ -69,7 +69,9 @@ static bool round_trip(int32_t len, int level)
         decode(other, slen, len, NULL);
     }
     decode(image, below(slen), len, NULL);
-    decode(image, slen, below(LONGEST), NULL);
+
+    int32_t wrong = below(LONGEST);
+    CHECK(decode(image, slen, wrong, NULL) < 0 || wrong == len || !is_columnar(image, slen));
     return is_columnar(image, slen);
 }
 

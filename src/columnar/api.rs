@@ -78,7 +78,8 @@ impl Encoder {
         if page.len() > crate::MAX_INPUT_SIZE {
             return Err(Error::TooLarge { len: page.len() });
         }
-        collect(bound(page.len()), |dst| self.encode_into_uninit(page, dst))
+        // SAFETY: the image is at the start of `dst`.
+        unsafe { collect(bound(page.len()), |dst| self.encode_into_uninit(page, dst)) }
     }
 
     /// Like [`encode_into`], with these settings.
@@ -113,7 +114,8 @@ impl Encoder {
         if page.len() <= plain::SHORT || !has_tables {
             len = plain::replace_if_no_longer(backend, self.level, page, dst, len).unwrap_or(len);
         }
-        // SAFETY: both ways write their bytes if they fit.
+        // SAFETY: the encoder has stored every byte of its image that fits `dst`. If a stream took
+        // the image's place, so has `replace_if_no_longer`.
         (len <= dst.len()).then(|| unsafe { written(dst, len) }).ok_or(Error::OutputTooSmall)
     }
 }
@@ -147,7 +149,8 @@ impl Decoder {
         if raw_len > MAX_LEN {
             return Err(Error::Corrupt);
         }
-        collect(raw_len, |dst| self.decode_into_uninit(image, dst))
+        // SAFETY: the page is all of `dst`.
+        unsafe { collect(raw_len, |dst| self.decode_into_uninit(image, dst)) }
     }
 
     /// Like [`decode_into`], with these settings.
@@ -191,15 +194,19 @@ impl Decoder {
 }
 
 /// A vector of what `fill` writes at the start of `room` bytes.
+///
+/// # Safety
+///
+/// What `fill` returns is the start of the buffer that it was given.
 #[cfg(feature = "alloc")]
-fn collect(
+unsafe fn collect(
     room: usize,
     fill: impl FnOnce(&mut [MaybeUninit<u8>]) -> Result<&mut [u8], Error>,
 ) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(room).map_err(|_| Error::OutOfMemory)?;
     let len = fill(&mut bytes.spare_capacity_mut()[..room])?.len();
-    // SAFETY: each caller's `fill` returns the start of its buffer, which it has written.
+    // SAFETY: by the caller's promise these are the first bytes, and as a `[u8]` they are initialised.
     unsafe { bytes.set_len(len) };
     Ok(bytes)
 }

@@ -1,4 +1,7 @@
 //! The columns of up to [`BAND`] rows, and the way between them and the page.
+//!
+//! An index is taken `% BAND` or `% BLOCKS` where it is known to be smaller. That changes nothing,
+//! but spares a bounds check and its panic.
 
 use super::format::BAND;
 use super::spans::Rows;
@@ -67,7 +70,7 @@ impl Column {
 /// A bit for each row, in a word for each block.
 pub(super) type RowFlags = [u32; BLOCKS];
 
-/// The number of rows in a band, from 1 to [`BAND`].
+/// The number of rows in a band, from 1 to [`BAND`]. It holds the last row's index.
 #[derive(Clone, Copy)]
 pub(super) struct Height(usize);
 
@@ -140,7 +143,7 @@ impl Columns {
         [a.bytes_mut(), b.bytes_mut(), c.bytes_mut()]
     }
 
-    /// Fills the strip from column `first` on. `rows` has been filled up.
+    /// Fills the strip from column `first` on. `rows` has been through [`Height::fill_up`].
     #[inline(always)]
     pub fn load<S: Simd>(
         &mut self,
@@ -167,7 +170,7 @@ impl Columns {
         Strip { top: *top, varying: (varies | varies >> HALF) & 0xffff }
     }
 
-    /// Writes `width` columns, a strip or less, from `first` on.
+    /// Writes `width` columns, a strip or less, from `first` on. `None` if a row ends past `page`.
     #[inline(always)]
     pub fn store<S: Simd>(
         &self,
@@ -241,14 +244,16 @@ impl<'a> PaddedPage<'a> {
         Self { bytes: self.bytes.get(start..).unwrap_or_default(), ..self }
     }
 
-    /// Half a block from each of `starts`: that of the first half of them, joined to the second's.
+    /// Half a block from each of `starts`. Pair `i` holds rows `i` and `i + HALF`.
     #[inline(always)]
     fn rows_in_pairs<S: Simd>(self, simd: S, starts: &[u16; BLOCK]) -> [Bytes<S>; HALF] {
         let mut pairs = [Bytes::splat(simd, 0); HALF];
         let last = starts.iter().fold(0, |last, &start| start.max(last));
         if usize::from(last) + HALF <= self.bytes.len() {
             // SAFETY: no start is later than `last`, and half a block from there lies in `bytes`.
-            let at = |start: u16| unsafe { &*self.bytes.as_ptr().add(start.into()).cast() };
+            let at = |start: u16| unsafe {
+                &*self.bytes.as_ptr().add(start.into()).cast::<[u8; HALF]>()
+            };
             for (i, pair) in pairs.iter_mut().enumerate() {
                 *pair = Bytes::new(simd, simd.join(at(starts[i]), at(starts[i + HALF])));
             }

@@ -3,6 +3,8 @@
 /// The bytes of a page's header, and of each line pointer after it.
 pub(super) const HEADER: usize = 24;
 pub(super) const POINTER: usize = 4;
+/// The bits of a raw length that the header does not imply.
+pub(super) const LENGTH_BITS: u32 = 15;
 /// The most line pointers, and the most spans, of an image.
 pub(super) const MAX_SPANS: usize = 2048;
 pub(super) const MAX_TABLES: usize = 16;
@@ -80,5 +82,11 @@ impl Header {
     pub fn read(bytes: &[u8; HEADER]) -> Self {
         let field = |at: usize| u16::from_le_bytes([bytes[at], bytes[at + 1]]).into();
         Self { lower: field(12), upper: field(14), special: field(16), page_size: field(18) & !255 }
+    }
+
+    /// Whether `len` is the length of the page without its hole.
+    #[inline(always)]
+    pub fn is_cut_to(self, len: usize) -> bool {
+        len + self.upper == self.page_size + self.lower
     }
 }

@@ -15,7 +15,8 @@
 //!
 //! **Stock PostgreSQL cannot read a columnar image.** It refuses one, and never restores a wrong
 //! page from it. Where columns would not gain, the encoder writes a plain pglz stream, and the
-//! decoder takes both. Neither holds its raw size or a checksum. `docs/columnar-format.md` has the format.
+//! decoder takes both. It must be told the raw size, and there is no checksum.
+//! `docs/columnar-format.md` has the format.
 
 mod api;
 mod band;
@@ -33,8 +34,8 @@ pub use api::{decode, encode};
 pub use error::Error;
 pub(crate) use plain::Pglz;
 
-/// How every columnar image starts. To a pglz decoder it is a match at offset 0, which every
-/// release of PostgreSQL refuses.
+/// How every columnar image starts. To a pglz decoder it is a match at offset 0, which
+/// PostgreSQL 15 and later refuse.
 pub const MAGIC: [u8; 3] = [1, 0, 0];
 /// The version of the format that the encoder writes. It follows [`MAGIC`].
 pub const VERSION: u8 = 1;

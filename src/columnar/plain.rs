@@ -9,7 +9,11 @@ use core::mem::MaybeUninit;
 
 /// A backend, and this module's only way to the pglz codec. The C library has a way of its own,
 /// so that a program which links both codecs holds one copy of each.
-pub(crate) trait Pglz: Dispatch {
+///
+/// # Safety
+///
+/// A length that `compress` returns is that of bytes which it has written.
+pub(crate) unsafe trait Pglz: Dispatch {
     /// Writes a stream under [`Strategy::ALWAYS`] at the start of `dst`, and returns its length, or
     /// `None` if it would be no shorter than `raw`.
     fn compress(
@@ -27,7 +31,8 @@ pub(crate) trait Pglz: Dispatch {
     ) -> Result<&'a mut [u8], Error>;
 }
 
-impl Pglz for Backend {
+// SAFETY: the length is that of the stream, which starts `dst`.
+unsafe impl Pglz for Backend {
     #[inline]
     fn compress(
         self,
@@ -71,12 +76,12 @@ pub(super) fn encode<'a>(
         Some(len) => len,
         None => literals(raw, dst).ok_or(Error::OutputTooSmall)?,
     };
-    // SAFETY: both ways have written that many bytes.
+    // SAFETY: `Pglz` promises to have written that many bytes, and `literals` fills all it counts.
     Ok(unsafe { written(dst, len) })
 }
 
-/// The format's own fields can outweigh its gain only in an image as short as this: that of a page
-/// which is all but empty, or has no rows.
+/// The format's own fields can outweigh its gain only if the page is as short as this, and so all
+/// but empty, or if its image is and has no tables.
 pub(super) const SHORT: usize = 512;
 
 /// If an image of `len` bytes is short, and a stream is no longer, writes as much of that as fits

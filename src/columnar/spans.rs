@@ -6,7 +6,8 @@ use crate::buffer::zeroed;
 use core::{mem::MaybeUninit, ops::Range};
 use wide::bytemuck::{Pod, Zeroable};
 
-/// A range of the page: its start, and above that its end. One word lets loops use vectors.
+/// A range of the page: its start in the low 16 bits, and its end in the high. One word lets loops
+/// use vectors.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub(super) struct Span(u32);
@@ -69,7 +70,9 @@ impl Table {
 pub(super) struct Spans {
     /// The first `count` have been written.
     spans: [MaybeUninit<Span>; MAX_SPANS],
+    /// At most `MAX_SPANS`.
     count: usize,
+    /// At most `count`.
     items: usize,
 }
 
@@ -225,7 +228,7 @@ impl Rows {
 pub(super) struct Text<'a> {
     pub len: usize,
     spans: &'a [Span],
-    /// The bytes of the first span that have been.
+    /// How many bytes of the first span have been taken already.
     done: usize,
 }
 

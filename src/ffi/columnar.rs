@@ -20,8 +20,9 @@ use core::{mem::MaybeUninit, ptr};
 /// The result is a columnar image, which starts with the bytes 1, 0, 0 and which PostgreSQL's own
 /// decoder refuses. Where columns would not gain, and over 32 KiB, it is a plain pglz stream.
 ///
-/// Returns its length, or -1 if it does not fit. `len + (len + 7) / 8` bytes are always enough. The
-/// result does not depend on `dst_cap`, so a small one is the way to ask for a minimum saving.
+/// Returns its length, or -1 if it does not fit or an argument is bad. `len + (len + 7) / 8` bytes
+/// are always enough. The result does not depend on `dst_cap`, so a small one is the way to ask for
+/// a minimum saving. It takes up to 64 KiB of stack.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pglzx_columnar_encode(
     image: *const c_char,
@@ -42,8 +43,9 @@ pub unsafe extern "C" fn pglzx_columnar_encode(
 /// Decodes the `slen` bytes of a columnar image or a plain pglz stream into `image`, which they
 /// must fill exactly. It takes up to 64 KiB of stack.
 ///
-/// Returns `len`, or -1 if the input is malformed or of a later version. Any input is safe to pass.
-/// There is no checksum, so a changed byte can give a wrong page and no error.
+/// Returns `len`, or -1 if the input is malformed, of another length or of a later version. Any
+/// input is safe to pass. There is no checksum, so a changed byte can give a wrong page and no
+/// error.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pglzx_columnar_decode(
     src: *const c_char,
@@ -61,7 +63,8 @@ pub unsafe extern "C" fn pglzx_columnar_decode(
 
 /// Through the library's own exports, the only calls that can go from one member of an archive to
 /// another. The two functions above give no cause, so the errors need not be exact.
-impl Pglz for VectorBackend {
+// SAFETY: `pglzx_encode` returns the number of bytes that it wrote.
+unsafe impl Pglz for VectorBackend {
     #[inline]
     fn compress(
         self,

@@ -65,10 +65,10 @@ fn an_image_that_is_cut_short_or_goes_on_is_refused() {
 }
 
 #[test]
-fn a_wrong_raw_length() {
+fn a_wrong_raw_length_is_refused() {
     for (image, len) in images(40) {
-        for wrong in [24, len / 2, len - 8, len - 1, len + 1, len + 8, len + 256, MAX_LEN] {
-            decoder(&image, wrong);
+        for wrong in [24, len / 2, len - 8, len - 1, len + 1, len + 8, len + 256, 1024, MAX_LEN] {
+            assert_eq!(decoder(&image, wrong).is_some(), wrong == len, "{wrong} for {len}");
         }
         for impossible in [0, 1, 23, MAX_LEN + 1] {
             assert!(decoder(&image, impossible).is_none());

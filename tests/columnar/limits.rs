@@ -4,11 +4,13 @@ use pglzx::columnar::{self, Error};
 use pglzx_testkit::check::columnar::decoder;
 use pglzx_testkit::columnar::Writer;
 
-/// The page of a valid image. Any other must be refused.
+/// Writes `len` into the image, and returns its page if it is then valid. If not, it must be refused.
 #[track_caller]
 fn decode(image: &Writer, len: usize) -> Option<Vec<u8>> {
-    let page = decoder(&image.bytes, len).map(|(page, _)| page);
-    assert!(columnar::decode(&image.bytes, len) == page.clone().ok_or(Error::Corrupt));
+    let mut image = image.bytes.clone();
+    image[4..6].copy_from_slice(&((len - 1) as u16 & 0x7fff).to_be_bytes());
+    let page = decoder(&image, len).map(|(page, _)| page);
+    assert!(columnar::decode(&image, len) == page.clone().ok_or(Error::Corrupt));
     page
 }
 
@@ -16,7 +18,7 @@ fn decode(image: &Writer, len: usize) -> Option<Vec<u8>> {
 fn header(lower: usize, size: usize) -> Writer {
     let (mut image, mut words) = (Writer::default(), [0; 12]);
     (words[6], words[8], words[9]) = (lower, size, size);
-    image.bytes(&[1, 0, 0, 1]);
+    image.bytes(&[1, 0, 0, 1, 0, 0]);
     words.iter().flat_map(|&word| (word as u16).to_le_bytes()).for_each(|byte| image.small(byte));
     image
 }
@@ -56,7 +58,7 @@ fn with_text(mut image: Writer, text: usize) -> Writer {
 fn the_shortest_image_is_a_page_of_zeros() {
     let mut image = header(0, 0);
     image.u(4, 0);
-    assert_eq!(image.bytes, [1, 0, 0, 1, 0, 0, 0, 0]);
+    assert_eq!(image.bytes, [1, 0, 0, 1, 0, 0, 0, 0, 0, 0]);
     for (len, is_valid) in [(23, false), (24, true), (32_768, true), (32_769, false)] {
         assert!(decode(&image, len) == is_valid.then(|| vec![0; len]), "{len}");
     }

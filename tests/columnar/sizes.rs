@@ -125,7 +125,8 @@ fn generated_pages_take_less_than_with_pglz() {
             let pglz = Compressor::new(level).strategy(Strategy::ALWAYS);
             let (mut ours, mut plain) = (0, 0);
             for page in &pages {
-                ours += columnar::encode(page, level).unwrap().len();
+                // A server logs the page itself where either would be longer.
+                ours += columnar::encode(page, level).unwrap().len().min(page.len());
                 plain += pglz.compress(page).map_or(page.len(), |stream| stream.len());
             }
             assert!(100 * ours <= ceiling * plain, "{kind:?} at {level}: {ours} of {plain} bytes");

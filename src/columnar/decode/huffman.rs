@@ -88,6 +88,7 @@ impl Table {
         let mut word = input.peek() | 1;
         for byte in out {
             let entry = self.0[(word >> (64 - MAX_CODE)) as usize];
+            // The shift takes only the low six bits, which hold the code's length.
             word = word.wrapping_shl(entry.into());
             *byte = (entry >> 8) as u8;
         }

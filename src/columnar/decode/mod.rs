@@ -7,7 +7,7 @@ mod reader;
 mod text;
 
 use super::band::{Columns, Height, STRIP};
-use super::format::{HEADER, MAX_TABLES, TID, order};
+use super::format::{HEADER, Header, LENGTH_BITS, MAX_TABLES, TID, order};
 use super::spans::{ListCursor, Rows, Span, Spans, Table};
 use crate::simd::{Kernel, Simd, outlined};
 use column::Band;
@@ -26,9 +26,7 @@ impl Kernel for Decode<'_> {
     fn run<S: Simd>(self, simd: S) -> Option<()> {
         let Self { body, page } = self;
         let (input, spans) = (&mut Reader::new(body), &mut Spans::new());
-        for byte in page.first_chunk_mut::<HEADER>()? {
-            *byte = input.small_byte();
-        }
+        header(input, page)?;
         outlined!(simd, {
             let columns = &mut { Columns::ZERO };
             pointers::read(simd, input, columns, spans, page)?;
@@ -41,6 +39,18 @@ impl Kernel for Decode<'_> {
         }
         input.is_at_end().then_some(())
     }
+}
+
+/// Reads the page's header. `None` if the image is of another length than `page`.
+#[inline(always)]
+fn header(input: &mut Reader<'_>, page: &mut [u8]) -> Option<()> {
+    let len = page.len();
+    let given = if input.flag() { None } else { Some(input.get(LENGTH_BITS) as usize + 1) };
+    let header = page.first_chunk_mut::<HEADER>()?;
+    for byte in header.iter_mut() {
+        *byte = input.small_byte();
+    }
+    given.map_or(Header::read(header).is_cut_to(len), |given| given == len).then_some(())
 }
 
 #[inline(always)]

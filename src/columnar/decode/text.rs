@@ -71,6 +71,7 @@ fn expand<S: Simd>(
         }
         (at, used) = (at + run as u32, used + run as u32);
         let end = at + (MIN_MATCH + extra) as u32;
+        // No match follows the last run. Whatever was read as its length ends past the segment.
         if end > len {
             input.skip(run_bits);
             return (at == len && input.is_at_end()).then_some(used as usize);

@@ -16,9 +16,9 @@ const LIKE_FIELDS: [usize; 3] = [4, 8, 16];
 pub(super) struct Band {
     height: Height,
     is_thorough: bool,
-    /// A bit for each column of the strip before, and above those of this one, that is not constant.
+    /// The columns that are not constant: bits 0 to 15 for the strip before, 16 to 31 for this one.
     varying: u32,
-    /// Those bits for the columns before the current one, with the last one's highest.
+    /// The same bits, shifted so that bit 31 is that of the column before the current one.
     varying_before: u32,
     /// The first byte of the last strip's last column.
     last_top: u8,
@@ -39,6 +39,12 @@ struct Choice {
     /// Which of the residues it packs, and the field that follows them.
     residue: usize,
     parameter: u8,
+}
+
+/// The other one of a pair.
+#[inline(always)]
+fn other(index: usize) -> usize {
+    !index % 2
 }
 
 impl Band {
@@ -181,7 +187,7 @@ impl Band {
             }
         }
         if best.bits > 2 * self.good_enough()
-            && let Some(bits) = self.keys[!self.sent % 2].find(simd, column, height, best.bits)
+            && let Some(bits) = self.keys[other(self.sent)].find(simd, column, height, best.bits)
         {
             best.consider(mode::NEW_KEYS, bits);
         }
@@ -214,7 +220,7 @@ impl Band {
         let (row, above) = (self.height.rows() / 2, (self.height.rows() / 2).wrapping_sub(1));
         let carry = left.is_some_and(|left| left.byte(row) < left.byte(above));
         let step = column.byte(row).wrapping_sub(column.byte(above)).wrapping_sub(carry.into());
-        let residue = &mut self.residues[!best.residue % 2];
+        let residue = &mut self.residues[other(best.residue)];
         for block in 0..self.height.blocks() {
             let mut steps = column.get(simd, block) - column.above(simd, block);
             if let Some(left) = left {
@@ -242,7 +248,7 @@ impl Band {
         if 2 * close.count_ones() < self.height.rows_in(0) {
             return;
         }
-        let residue = &mut self.residues[!best.residue % 2];
+        let residue = &mut self.residues[other(best.residue)];
         for block in 0..self.height.blocks() {
             residue.set(block, column.get(simd, block) - left.get(simd, block));
         }
@@ -258,7 +264,7 @@ impl Band {
         parameter_bits: usize,
         best: &mut Choice,
     ) {
-        let residue = !best.residue % 2;
+        let residue = other(best.residue);
         let packing = self.pack_size(simd, &self.residues[residue]);
         if best.consider(mode, packing.bits() + parameter_bits) {
             *best = Choice { packing, residue, parameter, ..*best };

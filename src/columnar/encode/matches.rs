@@ -30,7 +30,7 @@ struct Match {
 }
 
 /// Writes the runs and matches of `text` less its [`SLACK`], and returns how many `literals` they
-/// have. That is as long as `text`.
+/// have. The buffer for those is as long as `text`.
 #[inline(always)]
 pub(super) fn parse<S: Simd>(
     simd: S,
@@ -66,6 +66,7 @@ fn link<S: Simd>(
     is_thorough: bool,
 ) -> Option<()> {
     // A stamp is a hash above a position. The table has the last stamp with each hash's top bits.
+    // The last batch of a full segment spills into the hash, but no match starts that late.
     const POSITION: u32 = SEGMENT as u32 - 1;
     let table = &mut [0; 1 << TABLE_BITS];
     let (new, old) = (&mut [[0; BLOCK]; BATCH / BLOCK], &mut [[0; BLOCK]; BATCH / BLOCK]);
@@ -84,6 +85,7 @@ fn link<S: Simd>(
                 *stamp = hash & !POSITION | (at + i) as u32;
             }
         }
+        // `black_box` keeps the loops apart, so that those around this one stay vector code.
         for (&new, old) in black_box(&*new).as_flattened().iter().zip(old.as_flattened_mut()) {
             *old = core::mem::replace(&mut table[(new >> (32 - TABLE_BITS)) as usize], new);
         }
@@ -163,6 +165,7 @@ impl<S: Simd> Parser<'_, S> {
                 return Some(at + word.trailing_zeros() as usize);
             }
             cold();
+            // Seven bytes of flags, which every word holds.
             at += 56;
             if at >= self.len {
                 return Some(at);

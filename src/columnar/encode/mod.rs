@@ -13,7 +13,7 @@ mod text;
 mod writer;
 
 use super::band::{Columns, Height, PaddedPage, STRIP};
-use super::format::{HEADER, Header, INDEX_HEADER, MAX_TABLES, TID, order};
+use super::format::{HEADER, Header, INDEX_HEADER, LENGTH_BITS, MAX_TABLES, TID, order};
 use super::spans::{ListCursor, Rows, Spans, Table, posting_list};
 use super::{MAGIC, MAX_LEN, VERSION};
 use crate::hint::prefetch;
@@ -57,6 +57,11 @@ impl Kernel for Encode<'_> {
         let header = Some(page.first_chunk()?).filter(|header| is_page(header, page.len()))?;
         let (out, spans) = (&mut Writer::new(dst), &mut Spans::new());
         out.put(u32::from_be_bytes([MAGIC[0], MAGIC[1], MAGIC[2], VERSION]), 32);
+        let is_cut = Header::read(header).is_cut_to(page.len());
+        out.flag(is_cut);
+        if !is_cut {
+            out.put(page.len() as u32 - 1, LENGTH_BITS);
+        }
         for &byte in header {
             out.small_byte(byte);
         }
@@ -83,7 +88,7 @@ fn is_page(header: &[u8; HEADER], len: usize) -> bool {
     let Header { lower, upper, special, page_size } = Header::read(header);
     [HEADER, lower, upper, special, page_size].is_sorted()
         && (MIN_PAGE_SIZE..=MAX_LEN).contains(&page_size)
-        && (len == page_size || len == page_size - (upper - lower))
+        && (len == page_size || Header::read(header).is_cut_to(len))
 }
 
 struct Encoder<'a, 'w, S> {

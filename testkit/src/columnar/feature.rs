@@ -20,7 +20,7 @@ macro_rules! features {
 }
 
 features! {
-    NoPointers Unit4 Unit8 WholePage HoleCutOut SeveralPointerBands
+    LengthImplied LengthGiven NoPointers Unit4 Unit8 WholePage HoleCutOut SeveralPointerBands
     EmptyPointer Redirect OffsetPredicted OffsetAside OffsetMovesCursor
     ItemsOverlap Stray PostingList SeveralListBands
     TableFromStart TableFromEnd SeveralTables SixteenTables SeveralTableBands

@@ -38,6 +38,11 @@ impl Image<'_> {
         header[12..14].copy_from_slice(&(lower as u16).to_le_bytes());
         header[16..18].copy_from_slice(&(special as u16).to_le_bytes());
         header[19] = (size / 256) as u8;
+        if bits.flag(rng.random()) {
+            header[14..16].copy_from_slice(&((lower + hole) as u16).to_le_bytes());
+        } else {
+            bits.u(15, len - 1);
+        }
         header.into_iter().for_each(|byte| bits.small(byte));
         if !bits.flag(rng.random_ratio(7, 8)) {
             return (24, len);

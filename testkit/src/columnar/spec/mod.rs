@@ -99,11 +99,15 @@ impl Decoder<'_> {
     }
 
     fn header(&mut self) -> Option<()> {
+        let given = if self.bits.flag()? { None } else { Some(self.bits.u(15)? + 1) };
+        self.note(if given.is_some() { Feature::LengthGiven } else { Feature::LengthImplied });
         for at in 0..24 {
             let byte = self.bits.small()?;
             self.fill([at], &[byte]);
         }
-        Some(())
+        let (lower, upper) = (field(&self.page, 12), field(&self.page, 14));
+        let implied = (256 * usize::from(self.page[19]) + lower).checked_sub(upper);
+        require(given.or(implied) == Some(self.page.len()))
     }
 
     fn pointers(&mut self) -> Option<()> {
