@@ -23,7 +23,7 @@ check_source() {
   case $1 in
     patched)
       is_supported "${version%%.*}" ||
-        die "this is PostgreSQL $version; drop-in needs no patch, but supported by the patches" \
+        die "this is PostgreSQL $version; supported by the patches, which drop-in does not need," \
           "are the releases of: $(supported_majors)"
       ;;
     drop-in)
