@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmark import plot, replay, steady, toast, wal
-from benchmark.runs import STOCK_PGLZ, Contender, Run, alternate
+from benchmark.runs import STOCK_PGLZ, Contender, Run, Runs, alternate
 from cluster import Cluster, Failure, run, run_script
 
 # A part yields its results: a name, the measurements, and their table.
@@ -26,39 +26,38 @@ def chosen(args: argparse.Namespace, contenders: list[Contender]) -> list[Conten
     return [c for c in contenders if not args.method or c.name in (STOCK_PGLZ, *args.method)]
 
 
-def wal_part(args: argparse.Namespace, folder: Path) -> Results:
-    """pgbench after a checkpoint, on each data set."""
-
-    def measure(cluster: Cluster, contender: Contender, number: int) -> Run:
-        return wal.measure(cluster, contender, args.scale, args.transactions, seed=number + 1)
-
+def races(args: argparse.Namespace, folder: Path, part: str) -> Iterator[tuple[str, wal.Race]]:
+    """Each data set in turn, loaded for every contender."""
     contenders = chosen(args, wal.contenders(args.patched, args.stock))
     for data_set in args.data or wal.DATA_SETS:
-        name = f"wal-{data_set}"
+        name = f"{part}-{data_set}"
         cluster = Cluster(args.stock / "bin", folder / name).init()
-        wal.load(cluster, data_set, args.scale, args.transactions)
-        runs = alternate(name, contenders, args.rounds, functools.partial(measure, cluster))
+        yield name, wal.Race(cluster, contenders, data_set, args.scale, args.transactions)
         shutil.rmtree(cluster.folder)
+
+
+def wal_part(args: argparse.Namespace, folder: Path) -> Results:
+    """pgbench after a checkpoint, on each data set."""
+    for name, race in races(args, folder, "wal"):
+        runs: Runs = {contender.name: [] for contender in race.entrants}
+        for number in range(1, args.rounds + 1):
+            print(f"{name}: round {number} of {args.rounds}", file=sys.stderr)
+            for contender, result in race.round(seed=number).items():
+                runs[contender].append(result)
         yield name, runs, wal.report(runs)
 
 
 def replay_part(args: argparse.Namespace, folder: Path) -> Results:
     """Recovery from the WAL of such a run, on each data set."""
 
-    def measure(cluster: Cluster, contender: Contender, _: int) -> Run:
-        return replay.measure(cluster, contender, args.scale)
+    def measure(race: wal.Race, contender: Contender, _: int) -> Run:
+        return replay.measure(race.clusters[contender.name], contender, args.scale)
 
-    contenders = chosen(args, wal.contenders(args.patched, args.stock))
     rounds = replay.ROUNDS_FACTOR * args.rounds
-    for data_set in args.data or wal.DATA_SETS:
-        name = f"replay-{data_set}"
-        cluster = Cluster(args.stock / "bin", folder / name).init()
-        wal.load(cluster, data_set, args.scale, args.transactions)
-        for contender in contenders:
-            replay.prepare(cluster, contender, args.scale, args.transactions)
+    for name, race in races(args, folder, "replay"):
+        race.round(seed=1)
         os.sync()
-        runs = alternate(name, contenders, rounds, functools.partial(measure, cluster))
-        shutil.rmtree(cluster.folder)
+        runs = alternate(name, race.entrants, rounds, functools.partial(measure, race))
         yield name, runs, replay.report(runs)
 
 
@@ -109,7 +108,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("stock", type=Path, help="the prefix of `install.sh stock`")
     parser.add_argument("output", type=Path, help="a folder for the tables, raw runs and plot")
     parser.add_argument("--part", action="append", choices=PARTS, help="default: all")
-    parser.add_argument("--data", action="append", choices=wal.DATA_SETS, help="default: both")
+    parser.add_argument("--data", action="append", choices=wal.DATA_SETS, help="default: all")
     everyone = wal.contenders(Path(), Path()) + toast.contenders(Path(), Path())
     parser.add_argument(
         "--method",
@@ -121,7 +120,7 @@ def parse_arguments() -> argparse.Namespace:
         "--flush", action="append", choices=steady.FLUSH_AFTER, help="in steady (default: both)"
     )
     for name, default, meaning in (
-        ("--rounds", 7, "of wal and toast, and a third of replay's; a ratio needs six"),
+        ("--rounds", 7, "of wal and toast, and a third of replay's; toast's ratios need six"),
         ("--scale", 20, "pgbench's scale"),
         ("--transactions", 8000, "in a run of wal"),
         ("--seconds", 100, "in a run of steady"),
@@ -154,6 +153,8 @@ def check_servers(patched: Path, stock: Path) -> None:
         ours, theirs = config(patched, option), config(stock, option)
         if ours != theirs:
             raise Failure(f"the servers differ in pg_config {option}:\n{ours}\n{theirs}")
+    if len({"--enable-cassert" in config(each, "--configure") for each in (patched, stock)}) > 1:
+        raise Failure("only one of the servers has assertions")
     for library in ("lz4", "zstd"):
         if f"-l{library}" not in config(stock, "--libs").split():
             raise Failure(f"{stock} was built without {library}")

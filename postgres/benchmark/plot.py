@@ -5,7 +5,7 @@ import math
 from .steady import FLUSH_AFTER, Series
 
 WIDTH, HEIGHT = 600, 80
-LEFT, TOP, BOTTOM, GAP = 150, 56, 44, 20
+LEFT, TOP, BOTTOM, GAP = 170, 56, 44, 20
 
 
 def text(x: float, y: float, anchor: str, content: str) -> str:

@@ -100,6 +100,17 @@ def beside_stock(runs: Runs, name: str, key: str, digits: int) -> list[str]:
     return [spread(ours, digits), "" if name == STOCK_PGLZ else ratio(ours, theirs)]
 
 
+def paired(runs: Runs, name: str, base: str, key: str) -> str:
+    """The spread of a contender's ratio to another in each round, in which drift cancels out.
+
+    >>> runs = {"a": [{"s": 1}, {"s": 5}, {"s": 9}], "b": [{"s": 2}, {"s": 10}, {"s": 18}]}
+    >>> paired(runs, "a", "b", "s"), paired(runs, "b", "b", "s")
+    ('0.50 ± 0.00', '')
+    """
+    pairs = zip(column(runs[name], key), column(runs[base], key), strict=True)
+    return "" if name == base else spread([ours / theirs for ours, theirs in pairs], 2)
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """A Markdown table whose columns after the first hold numbers."""
     rule = ["---", *["--:"] * (len(header) - 1)]

@@ -4,13 +4,21 @@ import os
 import shutil
 from pathlib import Path
 
-from cluster import Cluster, give_to_server
+from cluster import Cluster, give_to_server, run
 
 
 def save(cluster: Cluster) -> None:
     """Shuts the server down cleanly and keeps a copy of its data directory."""
     cluster.stop()
     shutil.copytree(cluster.data, cluster.folder / "template")
+
+
+def clone(cluster: Cluster, name: str) -> Cluster:
+    """Another cluster with the same template, inside this one's folder."""
+    other = Cluster(cluster.programs, cluster.folder / name)
+    (other.folder / "template").symlink_to(cluster.folder / "template")
+    run("cp", "-Rp", cluster.data, other.data)
+    return other
 
 
 def restore(cluster: Cluster) -> None:
