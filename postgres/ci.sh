@@ -4,7 +4,8 @@
 # Builds servers from Debian's source packages and runs the proofs on them: every part, or one.
 #
 #   patched-MAJOR   checks that `git am` takes the series, builds a patched server with assertions,
-#                   and runs the quick proofs and delta-regress. There is one for each major.
+#                   runs the quick proofs and opt-in-regress, and checks that `pglzx wal` predicts
+#                   its WAL from a stock server's. There is one for each major.
 #   drop-in         builds a drop-in 15, and runs the quick proofs that apply to it
 #
 # The stock 15 is Debian's postgresql-15. For another major, a stock server is built too.
@@ -70,7 +71,9 @@ case $1 in
     check_series
     build patched "$server" --enable-cassert
     "$POSTGRES_DIR/prove.sh" --quick "$server" "$stock" "$source"
-    "$POSTGRES_DIR/prove.sh" "$server" "$stock" "$source" delta-regress
+    "$POSTGRES_DIR/prove.sh" "$server" "$stock" "$source" opt-in-regress
+    cargo build --quiet --locked --release --manifest-path="$POSTGRES_DIR/../Cargo.toml"
+    "$POSTGRES_DIR/../cli/tests/server/check.py" "$server/bin" --stock "$stock/bin" --only records
     ;;
   drop-in)
     prepare 15

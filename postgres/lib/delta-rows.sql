@@ -51,9 +51,15 @@ BEGIN
   WHERE id = chosen;
 END $$;
 
--- Commits that many edits, one at a time, and rolls back some more.
+-- Rows that are alike, which the items are not. A page's first update after a checkpoint logs a
+-- columnar image, and the later ones log deltas against its rows.
+CREATE TABLE tallies (id int, head int, label text, tail int) WITH (fillfactor = 60);
+INSERT INTO tallies SELECT i, 0, md5(i::text), 0 FROM generate_series(1, 1000) i;
+
+-- Updates 50 tallies. Then commits that many edits, one at a time, and rolls back some more.
 CREATE PROCEDURE churn(commits int) LANGUAGE plpgsql AS $$
 BEGIN
+  UPDATE tallies SET head = head + 1, tail = tail + 1 WHERE id % 20 = 0;
   FOR i IN 1..commits LOOP
     CALL edit_one();
     COMMIT;
@@ -65,4 +71,7 @@ BEGIN
 END $$;
 
 CREATE VIEW digest AS
-SELECT sum(edits) AS commits, md5(string_agg(ctid || items::text, '' ORDER BY id)) FROM items;
+SELECT sum(edits) AS commits,
+       md5(string_agg(ctid || items::text, '' ORDER BY id) ||
+           (SELECT string_agg(ctid || tallies::text, '' ORDER BY id) FROM tallies))
+FROM items;

@@ -80,11 +80,13 @@ check_fails() {
   passed "$1"
 }
 
-# levels {wal|toast}: prints the levels at which our server can write.
+# levels {wal|columnar|toast}: prints the levels at which our server can write.
 levels() {
   case $MODE:$1 in
     patched:wal) echo stock fast balanced ;;
     patched:toast) echo stock fast balanced max ;;
+    patched:columnar) echo fast balanced ;;
+    *:columnar) ;;
     *) echo stock ;;
   esac
 }
@@ -96,4 +98,21 @@ check_pglz_images() {
     ${5:+--end="$5"} >"$SCRATCH/waldump" 2>"$SCRATCH/waldump.err" ||
     [[ -z ${5:-} ]] || die "FAILED: $1: $(<"$SCRATCH/waldump.err")"
   check "$1" test "$(grep -c 'method: pglz' "$SCRATCH/waldump")" -ge 500
+}
+
+# columnar_records NAME START [END]: prints the LSN of each record with a columnar image. Without
+# END, pg_waldump reads on until the WAL ends, which it calls an error.
+columnar_records() {
+  {
+    "$OURS/bin/pg_waldump" --path="$SCRATCH/$1/data/pg_wal" --bkp-details --start="$2" \
+      ${3:+--end="$3"} 2>"$SCRATCH/waldump.err" ||
+      [[ -z ${3:-} ]] || die "pg_waldump: $(<"$SCRATCH/waldump.err")"
+  } | awk -F ', ' '/^rmgr/ { lsn = substr($3, 6) } /method: pglz columnar/ { print lsn }' | uniq
+}
+
+# check_columnar WHAT MINIMUM NAME START [END]: that many records have a columnar image, at least.
+check_columnar() {
+  local count
+  count=$(columnar_records "${@:3}" | wc -l)
+  check "$1 ($count records with columnar images)" test "$count" -ge "$2"
 }

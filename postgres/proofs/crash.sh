@@ -1,10 +1,10 @@
-# kill -9 under pgbench, then recovery by the other server.
+# kill -9 under pgbench, then recovery by the other server, or by ours from columnar images.
 # shellcheck shell=bash source=postgres/lib/pgbench.sh
 source "$(dirname "$0")/../lib/pgbench.sh"
 
 TRANSACTIONS=$((QUICK ? 1000 : 4000))
 
-# crash_and_recover WHAT WRITER_PREFIX RECOVERER_PREFIX
+# crash_and_recover WHAT WRITER_PREFIX RECOVERER_PREFIX [columnar]
 crash_and_recover() {
   local redo goal committed load
   cluster_start db "$2"
@@ -17,7 +17,11 @@ crash_and_recover() {
   cluster_kill db
   wait "$load" && die "pgbench had ended before the kill"
 
-  check_pglz_images "$1: there are pglz images to recover from" db "$STOCK" "$redo"
+  if [[ ${4:-} == columnar ]]; then
+    check_columnar "$1: there are images to recover from" 500 db "$redo"
+  else
+    check_pglz_images "$1: there are pglz images to recover from" db "$STOCK" "$redo"
+  fi
   : >db/log
   cluster_start db "$3"
   check "$1: recovery ran" grep -q "redo starts at $redo" db/log
@@ -36,3 +40,7 @@ for level in $(levels wal); do
   crash_and_recover "ours at $level, then stock" "$OURS" "$STOCK"
 done
 crash_and_recover "stock, then ours" "$STOCK" "$OURS"
+for level in $(levels columnar); do
+  cluster_conf db "pglzx.wal_columnar = on" "pglzx.wal_compression_level = $level"
+  crash_and_recover "columnar at $level, then ours" "$OURS" "$OURS" columnar
+done

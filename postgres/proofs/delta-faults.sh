@@ -1,6 +1,6 @@
 # Consistency checking covers delta records: it passes our redo, and fails a wrong one.
-# shellcheck shell=bash source=postgres/lib/delta.sh
-source "$(dirname "$0")/../lib/delta.sh"
+# shellcheck shell=bash source=postgres/lib/opt-in.sh
+source "$(dirname "$0")/../lib/opt-in.sh"
 
 read -ra cc <<<"$("$OURS/bin/pg_config" --cc) $("$OURS/bin/pg_config" --cppflags)"
 "${cc[@]}" -shared -fPIC -Wall -Wextra -Werror -o delta-faults.so \
@@ -12,7 +12,7 @@ with_fault() {
   cluster_conf "$1" "shared_preload_libraries = '$SCRATCH/delta-faults.so'" "delta_faults.mode = $2"
 }
 
-delta_init primary "wal_compression = off"
+opt_in_init primary "wal_compression = off"
 for checking in heapdelta all; do
   cluster_stop primary
   cluster_conf primary "wal_consistency_checking = $checking"

@@ -1,8 +1,8 @@
 # With the setting off, the WAL is stock's, byte for byte.
-# shellcheck shell=bash source=postgres/lib/delta.sh
-source "$(dirname "$0")/../lib/delta.sh"
+# shellcheck shell=bash source=postgres/lib/opt-in.sh
+source "$(dirname "$0")/../lib/opt-in.sh"
 
-delta_init db "wal_compression = off"
+opt_in_init db "wal_compression = off"
 # Some of btree's records hold uninitialised padding, which differs from run to run.
 sql db "DROP INDEX items_indexed_idx; ALTER TABLE items DROP CONSTRAINT items_pkey"
 # 18's prune record holds an uninitialised byte too, so leave nothing to prune.

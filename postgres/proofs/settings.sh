@@ -15,6 +15,7 @@ check_fails "ALTER SYSTEM refuses max for WAL" "Available values: stock, fast, b
   sql db "ALTER SYSTEM SET pglzx.wal_compression_level = max"
 sql db <<'END'
 ALTER SYSTEM SET pglzx.wal_compression_level = fast;
+ALTER SYSTEM SET pglzx.wal_columnar = off;
 ALTER DATABASE postgres SET pglzx.toast_compression_level = max;
 CREATE ROLE loader LOGIN;
 ALTER ROLE loader SET pglzx.toast_compression_level = fast;

@@ -1,9 +1,9 @@
-# A page that was half written at the crash is repaired from our image.
+# A page that was half written at the crash is repaired from our image, with data checksums on.
 # shellcheck shell=bash source=postgres/lib/proof.sh
 source "$(dirname "$0")/../lib/proof.sh"
 
 # tear RECOVERER_PREFIX: changes a one-page table, crashes, zeroes half of the page and recovers.
-# Sets intact_rows (of 81) and images.
+# Sets intact_rows (of 81), and method: that of the page's image as our pg_waldump calls it.
 tear() {
   local file start end
   cluster_start db "$OURS"
@@ -14,8 +14,8 @@ tear() {
   start=$(sql db "SELECT pg_current_wal_lsn()")
   end=$(sql db "INSERT INTO t VALUES (81, repeat('81', 20)); SELECT pg_current_wal_lsn()")
   cluster_kill db
-  "$STOCK/bin/pg_waldump" --path=db/data/pg_wal --start="$start" --end="$end" -b >records
-  images=$(grep -c "/${file##*/} fork main blk 0 (FPW).*method: pglz" records || true)
+  "$OURS/bin/pg_waldump" --path=db/data/pg_wal --start="$start" --end="$end" -b >records
+  method=$(sed -n "s|.*/${file##*/} fork main blk 0 (FPW).*method: ||p" records)
 
   dd if=/dev/zero of="db/data/$file" bs=4096 seek=1 count=1 conv=notrunc status=none
   cluster_start db "$1"
@@ -23,19 +23,29 @@ tear() {
   cluster_stop db
 }
 
-# With checksums ignored, the last case counts the lost rows and does not stop at the first.
-cluster_init db "$OURS" "autovacuum = off" "ignore_checksum_failure = on" \
-  "client_min_messages = error"
+cluster_init db "$OURS" "autovacuum = off" "client_min_messages = error"
+# From 18 on, initdb has done this.
+((PG_MAJOR >= 18)) || logged checksums.log as_server "$OURS/bin/pg_checksums" --enable -N db/data
 
 for level in $(levels wal); do
   cluster_conf db "pglzx.wal_compression_level = $level"
   tear "$STOCK"
-  check_equal "at $level: the page has a pglz image" "$images" 1
+  check_equal "at $level: the page has a pglz image" "$method" pglz
   check_equal "at $level: a stock server repairs it" "$intact_rows" 81
 done
 tear "$OURS"
 check_equal "our server repairs it" "$intact_rows" 81
 
-cluster_conf db "full_page_writes = off"
+for level in $(levels columnar); do
+  cluster_conf db "pglzx.wal_columnar = on" "pglzx.wal_compression_level = $level"
+  tear "$OURS"
+  check_equal "columnar at $level: the page has such an image" "$method" "pglz columnar"
+  check_equal "columnar at $level: our server repairs it" "$intact_rows" 81
+done
+check "checksums are on, and every page's is right" \
+  logged checksums.log client db pg_checksums --check db/data
+
+# With checksums ignored, this counts the lost rows and does not stop at the first.
+cluster_conf db "full_page_writes = off" "ignore_checksum_failure = on"
 tear "$STOCK"
-check "without an image the same tear loses rows" test "$images" = 0 -a "$intact_rows" -lt 81
+check "without an image the same tear loses rows" test -z "$method" -a "$intact_rows" -lt 81

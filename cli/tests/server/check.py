@@ -33,6 +33,11 @@ def main(folder: Path) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bin", type=Path, help="the folder that holds initdb")
     parser.add_argument(
+        "--stock",
+        type=Path,
+        help="that of the server whose WAL the predictions are made from (default: bin)",
+    )
+    parser.add_argument(
         "--pglzx",
         type=Path,
         default=Path(__file__).resolve().parents[3] / "target/release/pglzx",
@@ -45,13 +50,14 @@ def main(folder: Path) -> None:
         help="a check to run (default: all but memory, which writes 1.2 GB)",
     )
     args = parser.parse_args()
-    for program in (args.bin / "initdb", args.pglzx):
+    stock = args.stock or args.bin
+    for program in (args.bin / "initdb", stock / "initdb", args.pglzx):
         if not program.is_file():
             parser.error(f"{program} does not exist")
 
     for name in args.only or ["records", "values", "folders"]:
         scratch = make_folder(folder / name)
-        CHECKS[name](Setup(args.pglzx.resolve(), args.bin.resolve(), scratch))
+        CHECKS[name](Setup(args.pglzx.resolve(), args.bin.resolve(), stock.resolve(), scratch))
         shutil.rmtree(scratch)
 
 

@@ -12,6 +12,7 @@ from cluster import NO_CHECKPOINTS, Cluster, run
 class Setup:
     pglzx: Path
     bin: Path
+    stock: Path
     scratch: Path
 
     def cluster(self, name: str, segment_mb: int = 1, **settings: str) -> Cluster:

@@ -38,9 +38,14 @@ COLUMNAR = "pglzx.wal_columnar"
 
 def check(setup: Setup) -> None:
     cluster = setup.cluster("records", wal_keep_size="4GB")
+    cluster.programs = setup.stock
     with cluster.running():
         cluster.sql("CREATE DATABASE model")
         cluster.sql(LOAD, database="model")
+        sample = work(cluster, {"wal_compression": "off"})
+        cluster.stop()
+    cluster.programs = setup.bin
+    with cluster.running():
         others = built_with(cluster, "off", "lz4", "zstd")
         settings = {method: {"wal_compression": method} for method in others}
         settings["stock"] = {"wal_compression": "pglz"}
@@ -64,7 +69,7 @@ def check(setup: Setup) -> None:
         )
 
     methods = ",".join(spans)
-    predicted = setup.wal(cluster.wal, *bounds(spans["off"]), methods=methods)
+    predicted = setup.wal(cluster.wal, *bounds(sample), methods=methods)
     for method, (start, end) in spans.items():
         written = position(end) - position(start)
         error = predicted["methods"][method]["wal_bytes"] / written - 1

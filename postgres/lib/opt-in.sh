@@ -1,4 +1,4 @@
-# What the proofs of pglzx.wal_update_delta share.
+# What the proofs of the opt-in formats share: update deltas and columnar images.
 # shellcheck shell=bash
 
 # shellcheck source=postgres/lib/proof.sh
@@ -6,10 +6,10 @@ source "$(dirname "${BASH_SOURCE[0]}")/proof.sh"
 
 only_patched
 
-# delta_init NAME [SETTING...]: starts our server, with the setting on, on the rows of delta-rows.sql.
-delta_init() {
-  cluster_init "$1" "$OURS" "pglzx.wal_update_delta = on" "checkpoint_timeout = 1d" \
-    "autovacuum = off" "${@:2}"
+# opt_in_init NAME [SETTING...]: starts our server, with both on, on the rows of delta-rows.sql.
+opt_in_init() {
+  cluster_init "$1" "$OURS" "pglzx.wal_update_delta = on" "pglzx.wal_columnar = on" \
+    "checkpoint_timeout = 1d" "autovacuum = off" "${@:2}"
   cluster_start "$1" "$OURS"
   { echo "SELECT FROM setseed(0);" && cat "$POSTGRES_DIR/lib/delta-rows.sql"; } | sql "$1" >/dev/null
 }
@@ -29,12 +29,13 @@ flushed_lsn() {
   sql "$1" "SELECT pg_logical_emit_message(true, 'flush', '')"
 }
 
-# delta_records NAME START END: prints our pg_waldump's line for each delta record.
+# delta_records NAME START END [OPTION...]: prints our pg_waldump's line for each delta record.
 delta_records() {
-  "$OURS/bin/pg_waldump" --path="$SCRATCH/$1/data/pg_wal" --start="$2" --end="$3" --rmgr=HeapDelta
+  "$OURS/bin/pg_waldump" --path="$SCRATCH/$1/data/pg_wal" --start="$2" --end="$3" \
+    --rmgr=HeapDelta "${@:4}"
 }
 
-# check_deltas WHAT MINIMUM NAME START END: that many delta records were written, at least.
+# check_deltas WHAT MINIMUM NAME START END [OPTION...]: that many deltas were written, at least.
 check_deltas() {
   local count
   count=$(delta_records "${@:3}" | wc -l)

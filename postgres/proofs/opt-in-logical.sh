@@ -1,6 +1,7 @@
-# Logical decoding never meets a delta, whatever wal_level was before.
-# shellcheck shell=bash source=postgres/lib/delta.sh
-source "$(dirname "$0")/../lib/delta.sh"
+# Logical decoding reads records with columnar images. It never meets a delta, whatever wal_level
+# was before.
+# shellcheck shell=bash source=postgres/lib/opt-in.sh
+source "$(dirname "$0")/../lib/opt-in.sh"
 
 # restart_at LEVEL
 restart_at() {
@@ -24,7 +25,7 @@ edit_catalog() {
           CREATE TABLE IF NOT EXISTS pg_temp.spare ()"
 }
 
-delta_init db
+opt_in_init db
 start=$(flushed_lsn db)
 for _ in 1 2 3; do edit_catalog; done
 check_deltas "at replica, catalog rows get deltas" 1 db "$start" "$(flushed_lsn db)"
@@ -35,8 +36,14 @@ sql db "SELECT FROM pg_create_logical_replication_slot('slot', 'test_decoding')"
 start=$(flushed_lsn db)
 for _ in 1 2 3; do edit_catalog; done
 churn db 100
-count=$(delta_records db "$start" "$(flushed_lsn db)" | wc -l)
+end=$(flushed_lsn db)
+count=$(delta_records db "$start" "$end" | wc -l)
 check_equal "at logical, neither tables nor catalogs do" "$count" 0
+check_columnar "pages are still logged by columns" 10 db "$start" "$end"
+check_equal "the updates of those pages decode to the table's rows" "$(sql db "
+  SELECT count(*) FROM pg_logical_slot_peek_changes('slot', NULL, NULL) JOIN tallies ON data =
+    format('table public.tallies: UPDATE: id[integer]:%s head[integer]:%s label[text]:%L '
+           'tail[integer]:%s', id, head, label, tail)")" 50
 check_equal "a slot made after earlier deltas decodes every update" "$(decoded_updates db slot)" 100
 
 if ((PG_MAJOR >= 16)); then
