@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmark import plot, replay, steady, toast, wal
-from benchmark.runs import STOCK_PGLZ, Contender, Run, Runs, alternate
+from benchmark.runs import STOCK_PGLZ, Contender, Run, alternate
 from cluster import Cluster, Failure, run, run_script
 
 # A part yields its results: a name, the measurements, and their table.
@@ -26,39 +26,27 @@ def chosen(args: argparse.Namespace, contenders: list[Contender]) -> list[Conten
     return [c for c in contenders if not args.method or c.name in (STOCK_PGLZ, *args.method)]
 
 
-def races(args: argparse.Namespace, folder: Path, part: str) -> Iterator[tuple[str, wal.Race]]:
-    """Each data set in turn, loaded for every contender."""
-    contenders = chosen(args, wal.contenders(args.patched, args.stock))
-    for data_set in args.data or wal.DATA_SETS:
-        name = f"{part}-{data_set}"
-        cluster = Cluster(args.stock / "bin", folder / name).init()
-        yield name, wal.Race(cluster, contenders, data_set, args.scale, args.transactions)
-        shutil.rmtree(cluster.folder)
+def race_parts(args: argparse.Namespace, folder: Path) -> Results:
+    """On each data set: pgbench after a checkpoint, and recovery from the last round's WAL."""
 
-
-def wal_part(args: argparse.Namespace, folder: Path) -> Results:
-    """pgbench after a checkpoint, on each data set."""
-    for name, race in races(args, folder, "wal"):
-        runs: Runs = {contender.name: [] for contender in race.entrants}
-        for number in range(1, args.rounds + 1):
-            print(f"{name}: round {number} of {args.rounds}", file=sys.stderr)
-            for contender, result in race.round(seed=number).items():
-                runs[contender].append(result)
-        yield name, runs, wal.report(runs)
-
-
-def replay_part(args: argparse.Namespace, folder: Path) -> Results:
-    """Recovery from the WAL of such a run, on each data set."""
-
-    def measure(race: wal.Race, contender: Contender, _: int) -> Run:
+    def recover(race: wal.Race, contender: Contender, _: int) -> Run:
         return replay.measure(race.clusters[contender.name], contender, args.scale)
 
-    rounds = replay.ROUNDS_FACTOR * args.rounds
-    for name, race in races(args, folder, "replay"):
-        race.round(seed=1)
-        os.sync()
-        runs = alternate(name, race.entrants, rounds, functools.partial(measure, race))
-        yield name, runs, replay.report(runs)
+    contenders = chosen(args, wal.contenders(args.patched, args.stock))
+    for data_set in dict.fromkeys(args.data or wal.DATA_SETS):
+        cluster = Cluster(args.stock / "bin", folder / data_set).init()
+        race = wal.Race(cluster, contenders, data_set, args.scale, args.transactions)
+        if "wal" in args.part:
+            runs = race.rounds(f"wal-{data_set}", args.rounds)
+            yield f"wal-{data_set}", runs, wal.report(runs)
+        else:
+            race.round(seed=1)
+        if "replay" in args.part:
+            os.sync()
+            name, rounds = f"replay-{data_set}", replay.ROUNDS_FACTOR * args.rounds
+            runs = alternate(name, contenders, rounds, functools.partial(recover, race))
+            yield name, runs, replay.report(runs)
+        shutil.rmtree(cluster.folder)
 
 
 def steady_part(args: argparse.Namespace, folder: Path) -> Results:
@@ -87,8 +75,8 @@ def toast_part(args: argparse.Namespace, folder: Path) -> Results:
 
 
 PARTS: dict[str, Callable[[argparse.Namespace, Path], Results]] = {
-    "wal": wal_part,
-    "replay": replay_part,
+    "wal": race_parts,
+    "replay": race_parts,
     "steady": steady_part,
     "toast": toast_part,
 }
@@ -135,6 +123,7 @@ def parse_arguments() -> argparse.Namespace:
     args = parser.parse_args()
     if args.transactions % wal.CLIENTS:
         parser.error(f"--transactions must be a multiple of the {wal.CLIENTS} clients")
+    args.part = args.part or list(PARTS)
     args.patched, args.stock = args.patched.resolve(), args.stock.resolve()
     return args
 
@@ -147,6 +136,9 @@ def check_servers(patched: Path, stock: Path) -> None:
 
     if "--with-pglzx" not in config(patched, "--configure"):
         raise Failure(f"{patched} is not a patched server")
+    # A server accepts any dotted setting, so its rows would be plain pglz under another name.
+    if b"pglzx.wal_columnar" not in (patched / "bin/postgres").read_bytes():
+        raise Failure(f"{patched} lacks pglzx.wal_columnar; install it again")
     if b"pglzx_decompress" in (stock / "bin/postgres").read_bytes():
         raise Failure(f"{stock} is not a stock server: it holds pglzx")
     for option in ("--version", "--cc", "--cflags"):
@@ -164,13 +156,12 @@ def main(folder: Path) -> None:
     """Runs the chosen parts, and saves each result as soon as it is there."""
     args = parse_arguments()
     check_servers(args.patched, args.stock)
-    parts = dict.fromkeys(args.part or PARTS)
-    if "toast" in parts and not args.documents:
+    if "toast" in args.part and not args.documents:
         # First, so that a missing cargo does not end the script after half an hour.
         args.documents = toast.generated(args.megabytes)
     args.output.mkdir(parents=True, exist_ok=True)
-    for part in parts:
-        for name, measurements, table in PARTS[part](args, folder):
+    for part in dict.fromkeys(PARTS[name] for name in args.part):
+        for name, measurements, table in part(args, folder):
             (args.output / f"{name}.json").write_text(json.dumps(measurements) + "\n")
             (args.output / f"{name}.md").write_text(table)
             print(f"## {name}\n\n{table}", flush=True)

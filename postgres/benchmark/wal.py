@@ -8,6 +8,7 @@ import contextlib
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -75,6 +76,15 @@ class Race:
         if data_set == "wide":
             self.pgbench += [f"--scale={scale}", f"--file={cluster.folder}/wide-run.sql"]
 
+    def rounds(self, title: str, count: int) -> Runs:
+        """That many rounds, each with transactions of its own."""
+        runs: Runs = {contender.name: [] for contender in self.entrants}
+        for number in range(1, count + 1):
+            print(f"{title}: round {number} of {count}", file=sys.stderr)
+            for name, run in self.round(seed=number).items():
+                runs[name].append(run)
+        return runs
+
     def round(self, seed: int) -> dict[str, Run]:
         """One run of each from the template, which ends in a crash."""
         with contextlib.ExitStack() as stack:
@@ -140,10 +150,12 @@ def bases(runs: Runs) -> list[str]:
 def report(runs: Runs) -> str:
     """One row for each contender."""
     ratios = [f"of {base}'s" for base in bases(runs)]
+    smallest = [name for name in bases(runs) if name == "zstd"]
     rows = (
         [
             name,
             spread(column(own, "wal_mb"), 1),
+            *(paired(runs, name, base, "wal_mb") for base in smallest),
             spread(column(own, "cpu_s"), 2),
             *(paired(runs, name, base, "cpu_s") for base in bases(runs)),
             spread(column(own, "user_s"), 2),
@@ -151,4 +163,5 @@ def report(runs: Runs) -> str:
         ]
         for name, own in runs.items()
     )
-    return table(["", "WAL, MB", "CPU, s", *ratios, "user CPU, s", "TPS"], rows)
+    sizes = ["WAL, MB", *(f"of {base}'s" for base in smallest)]
+    return table(["", *sizes, "CPU, s", *ratios, "user CPU, s", "TPS"], rows)
