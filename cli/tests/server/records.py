@@ -32,6 +32,7 @@ VACUUM t;
 """
 
 LEVEL = "pglzx.wal_compression_level"
+COLUMNAR = "pglzx.wal_columnar"
 DELTA = "pglzx.wal_update_delta"
 COLUMNAR = "pglzx.wal_columnar"
 
@@ -116,6 +117,11 @@ def compare_with_waldump(setup: Setup, cluster: Cluster, name: str, span: tuple[
     expect(ours == theirs and min(ours) > 0, claim)
     columnar = report["images_stored_as"]["columnar"]
     expect((columnar > 0) == name.startswith("columnar"), f"{name}: {columnar} columnar images")
+
+    columnar = report["images_stored_as"]["columnar"]
+    named = run(*waldump, "--bkp-details").count(b"method: pglz columnar")
+    as_asked = named > report["images"] / 2 if name.startswith("columnar") else named == 0
+    expect(columnar == named and as_asked, f"{name}: {columnar} columnar images, of {named} listed")
 
     if int((cluster.data / "PG_VERSION").read_text()) >= 16:
         run(*waldump, "--quiet", "--save-fullpage", theirs_folder)
