@@ -43,6 +43,9 @@ check_series() {
   "$POSTGRES_DIR/series.sh" "$source" "$folder/series"
   tree_copy "$source" "$folder/trial"
   tree_commit "$folder/trial" --message=release
+  # Columnar images do not need update deltas.
+  git -C "$folder/trial" am "$folder"/series/000[13]-*.patch
+  git -C "$folder/trial" reset --quiet --hard HEAD~2
   git -C "$folder/trial" am "$folder"/series/*.patch
   rm -rf "$folder/trial"
 }

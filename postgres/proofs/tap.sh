@@ -23,7 +23,7 @@ run_tap() {
 
 (umask 022 && tree_copy "$PG_SOURCE" tree && tree_patch "$SCRATCH/tree" "$PG_MAJOR")
 give_to_server tree
-for test in "$POSTGRES_DIR"/patches/*/src/test/modules/*/t/*.pl; do
+for test in "$POSTGRES_DIR"/patches/*/src/test/{modules/*,recovery}/t/*.pl; do
   test=${test#"$POSTGRES_DIR"/patches/*/}
   check "$test" run_tap "$SCRATCH/tree/$test"
 done
