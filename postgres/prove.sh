@@ -43,6 +43,8 @@ proofs=("$POSTGRES_DIR"/proofs/*.sh)
 if (($# > 0)); then
   proofs=()
   for name; do
+    # The proofs of update deltas that also cover columnar images answer to both names.
+    [[ ! -f $POSTGRES_DIR/proofs/${name/#delta-/opt-in-}.sh ]] || name=${name/#delta-/opt-in-}
     [[ -f $POSTGRES_DIR/proofs/$name.sh ]] || die "there is no proofs/$name.sh"
     proofs+=("$POSTGRES_DIR/proofs/$name.sh")
   done

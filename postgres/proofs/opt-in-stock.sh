@@ -62,6 +62,7 @@ cluster_stop wal_update_delta
 
 write_with wal_columnar
 check_columnar "pages are logged by columns" 10 db "$start" "$end"
+images="'$start', '$end'"
 waldump=("$STOCK/bin/pg_waldump" --path=db/data/pg_wal --start="$start" --end="$end" --quiet)
 check "stock pg_waldump reads past them" "${waldump[@]}"
 if ((PG_MAJOR >= 16)); then
@@ -102,3 +103,7 @@ done
 sql db "CREATE EXTENSION pg_walinspect"
 check_fails "stock pg_walinspect fails at an earlier delta" "ID 222 not registered" \
   sql db "SELECT FROM pg_get_wal_records_info('$start', '$end')"
+if ((PG_MAJOR >= 16)); then
+  check_fails "and to show the page of an earlier image" "could not decompress image" \
+    sql db "SELECT FROM pg_get_wal_block_info($images)"
+fi
