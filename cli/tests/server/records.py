@@ -34,7 +34,6 @@ VACUUM t;
 LEVEL = "pglzx.wal_compression_level"
 COLUMNAR = "pglzx.wal_columnar"
 DELTA = "pglzx.wal_update_delta"
-COLUMNAR = "pglzx.wal_columnar"
 
 
 def check(setup: Setup) -> None:
@@ -115,8 +114,6 @@ def compare_with_waldump(setup: Setup, cluster: Cluster, name: str, span: tuple[
     ours = (report["records"], report["images"], report["image_bytes"])
     claim = f"{name}: records, images and image bytes {ours} are pg_waldump's {theirs}"
     expect(ours == theirs and min(ours) > 0, claim)
-    columnar = report["images_stored_as"]["columnar"]
-    expect((columnar > 0) == name.startswith("columnar"), f"{name}: {columnar} columnar images")
 
     columnar = report["images_stored_as"]["columnar"]
     named = run(*waldump, "--bkp-details").count(b"method: pglz columnar")
