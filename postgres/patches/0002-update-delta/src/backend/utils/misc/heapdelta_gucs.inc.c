@@ -3,7 +3,7 @@
 	{
 		{"pglzx.wal_update_delta", PGC_SUSET, WAL_SETTINGS,
 			gettext_noop("Writes an updated row to WAL as its difference from the old row."),
-			gettext_noop("A server built without pglzx cannot replay such WAL."),
+			gettext_noop("A server built without this feature cannot replay such WAL."),
 			GUC_NOT_IN_SAMPLE
 		},
 		&pglzx_wal_update_delta,

@@ -3,7 +3,7 @@
 	{
 		{"pglzx.wal_columnar", PGC_SUSET, WAL_SETTINGS,
 			gettext_noop("Compresses full-page writes by columns when wal_compression is pglz."),
-			gettext_noop("A server built without pglzx cannot replay such WAL."),
+			gettext_noop("A server built without this feature cannot replay such WAL."),
 			GUC_NOT_IN_SAMPLE
 		},
 		&pglzx_wal_columnar,
