@@ -49,7 +49,26 @@ check_refused() {
   check_equal "$1: our server then recovers every commit" "$(digest db)" "$expected"
 }
 
-opt_in_init db
+# control_checkpoint NAME: prints the location of the checkpoint that the cluster restarts from.
+control_checkpoint() {
+  "$OURS/bin/pg_controldata" "$1/data" | sed -n 's/^Latest checkpoint location: *//p'
+}
+
+# lsn_number LSN
+lsn_number() {
+  echo $((16#${1%/*} << 32 | 16#${1#*/}))
+}
+
+# wait_past LSN STANDBY...
+wait_past() {
+  local name
+  for name in "${@:2}"; do
+    wait_for_sql "$name" "SELECT pg_last_wal_replay_lsn() > '$1'"
+  done
+}
+
+as_server mkdir archive
+opt_in_init db "archive_mode = on" "archive_command = 'cp %p $SCRATCH/archive/%f'"
 
 write_with wal_update_delta
 listed=$("$STOCK/bin/pg_waldump" --path=db/data/pg_wal --start="$start" --end="$end" \
@@ -73,8 +92,15 @@ fi
 first=$(sql db "SELECT '$(columnar_records db "$start" "$end" | sed -n 1p)'::pg_lsn")
 check_refused wal_columnar "$first" "could not decompress image at $first,"
 
-# The way back from both, as docs/postgres.md gives it.
-standby=wal_columnar
+# The way back from both, with a standby of each kind.
+cluster_standby cascading wal_columnar
+cluster_standby archive-fed db "restore_command = 'cp $SCRATCH/archive/%f %p'" \
+  "wal_retrieve_retry_interval = 100ms"
+echo "primary_conninfo = ''" >>archive-fed/data/postgresql.auto.conf
+cluster_start cascading "$OURS"
+cluster_start archive-fed "$OURS"
+streaming=(wal_columnar cascading)
+standbys=("${streaming[@]}" archive-fed)
 switch on wal_update_delta wal_columnar
 sql db CHECKPOINT
 start=$(flushed_lsn db)
@@ -82,21 +108,28 @@ churn db 100
 end=$(flushed_lsn db)
 check_deltas "before the way back, deltas are written" 50 db "$start" "$end"
 check_columnar "and so are images" 10 db "$start" "$end"
+
+# From here on, the steps are those of docs/postgres.md.
 switch off wal_update_delta wal_columnar
-sql db CHECKPOINT
-cluster_catch_up db "$standby"
-sql "$standby" CHECKPOINT
+noted=$(sql db "CHECKPOINT; SELECT checkpoint_lsn FROM pg_control_checkpoint(), pg_switch_wal()")
+wait_past "$noted" "${standbys[@]}"
 cluster_stop db
-cluster_stop "$standby"
-cluster_start db "$STOCK"
-cluster_start "$standby" "$STOCK"
+wait_past "$(control_checkpoint db)" "${streaming[@]}"
+for name in "${standbys[@]}"; do
+  cluster_stop "$name"
+done
+for name in db "${standbys[@]}"; do
+  check "the way back: pg_controldata shows '$name' at the checkpoint or later" \
+    test "$(lsn_number "$(control_checkpoint "$name")")" -ge "$(lsn_number "$noted")"
+  cluster_start "$name" "$STOCK"
+done
 cluster_standby fresh db
 cluster_start fresh "$STOCK"
 churn db 100
 expected=$(digest db)
 check_equal "the way back: stock runs the primary" "${expected%|*}" 800
-for name in "$standby" fresh; do
-  cluster_catch_up db "$name"
+wait_past "$(sql db "SELECT pg_switch_wal() - 1")" "${standbys[@]}" fresh
+for name in "${standbys[@]}" fresh; do
   check_equal "the way back: stock follows on standby '$name'" "$(digest "$name")" "$expected"
 done
 
