@@ -15,7 +15,7 @@ if (!check_pg_config('#define USE_PGLZX 1'))
 }
 
 my $node = PostgreSQL::Test::Cluster->new('main');
-$node->init;
+$node->init(no_data_checksums => 1);
 $node->append_conf(
 	'postgresql.conf', q{
 autovacuum = off
@@ -99,17 +99,21 @@ foreach my $level (qw(stock fast balanced))
 		'2000|40', "images written at $level are replayed");
 }
 
-# A page of noise must not become an image that is longer than the page.
+# A page of noise must not become an image that is longer than the page.  The
+# headers of a real page always shrink a little, so write a file that is noise
+# but for the page's flags and offsets, and have it logged by moving it.
 query(
 	q{
-CREATE TABLE noise (v bytea);
-ALTER TABLE noise ALTER v SET STORAGE PLAIN;
-INSERT INTO noise
-  SELECT substr(string_agg(sha512(int4send(i)), ''), 1,
-                current_setting('block_size')::int - 64)
-  FROM generate_series(1, 512) i;
+SET allow_in_place_tablespaces = on;
+CREATE TABLESPACE regress_elsewhere LOCATION '';
+CREATE TABLE noise ();
+SELECT lo_from_bytea(1, overlay(string_agg(sha512(int4send(i)), '')
+                                PLACING '\x0000020202020808' FROM 11))
+  FROM generate_series(1, current_setting('block_size')::int / 64) i;
+SELECT lo_export(1, pg_relation_filepath('noise'));
 });
-my @images = images('noise', "$on; SELECT FROM noise FOR UPDATE");
+my @images =
+  images('noise', "$on; ALTER TABLE noise SET TABLESPACE regress_elsewhere");
 is(scalar @images, 1, 'a page of noise has an image');
 unlike($images[0], qr/method:/, 'it is stored as it is');
 query('CREATE TABLE later AS SELECT 1');
