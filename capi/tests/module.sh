@@ -67,7 +67,7 @@ in_a_program() {
     ends_with 0 ./program
     has_drop_in program || fail "$linker: a program lacks the drop-in's note"
 
-    # A server that is linked as docs/postgres.md says still serves its extensions.
+    # A server that is linked as docs/postgres-patches.md says still serves its extensions.
     "${link[@]}" "$@" -rdynamic -Wl,-u,pglz_compress "$compat" -o server "$sources/host.c" -ldl
     ends_with 0 ./server ./bare.so
 
