@@ -3,8 +3,8 @@
 use crate::{Sandbox, noise, prose};
 use std::fs::{self, File};
 use std::os::fd::{FromRawFd, OwnedFd};
-use std::os::unix::fs::{FileTypeExt, PermissionsExt};
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::Stdio;
 use std::{ptr, thread, time::Duration};
 
@@ -44,6 +44,70 @@ fn names_follow_from_the_input() {
     assert_eq!(sandbox.read("in"), prose(500));
     assert_eq!(fs::metadata(sandbox.path("in")).unwrap().permissions().mode() & 0o777, 0o600);
     sandbox.fails("mv in.pglz x && pglzx decompress x", &["x: ", "-o"]);
+}
+
+#[test]
+fn an_output_keeps_the_group_or_loses_its_permissions() {
+    let sandbox = sandbox();
+    let access = |name: &str| {
+        let file = fs::metadata(sandbox.path(name)).unwrap();
+        (file.gid(), file.mode() & 0o777)
+    };
+    let is_root = sandbox.text("id -u") == "0\n";
+
+    // A user cannot give a file the group of this one, which is root's.
+    sandbox.ok("cp \"$(command -v pglzx)\" . && chmod 777 . pglzx");
+    let mut command = sandbox.command("umask 022; ./pglzx compress /etc/passwd -o lost");
+    if is_root {
+        command.uid(65534).gid(65534);
+    }
+    assert!(command.status().unwrap().success());
+    assert_eq!(access("lost").1, 0o604);
+
+    let groups = if is_root { "4242".into() } else { sandbox.text("id -G") };
+    let mut groups = groups.split_whitespace().map(|group| group.parse::<u32>().unwrap());
+    let Some(group) = groups.find(|&group| group != access("in").0) else {
+        return eprintln!("not checked: keeping a group, as this user is in only one");
+    };
+    sandbox.ok(&format!("cp in other && cp in old && chgrp {group} in old && chmod 660 in old"));
+    for (script, output) in [
+        ("pglzx compress in", "in.pglz"),
+        ("pglzx decompress -o back <in.pglz", "back"),
+        ("echo | pglzx compress -fo old", "old"),
+    ] {
+        sandbox.ok(&format!("umask 022; {script}"));
+        assert_eq!(access(output), (group, 0o640), "{script}");
+    }
+    sandbox.ok("pglzx delta encode in other -o of_two_groups");
+    assert_eq!(access("of_two_groups").1, 0o600);
+    assert!(sandbox.list(".").iter().all(|name| !name.starts_with('.')));
+}
+
+#[test]
+fn control_characters_in_a_name_are_escaped() {
+    let sandbox = Sandbox::new();
+    let name = "a\x1b[2J\n\r\t\x7f\u{9b}\u{202e}z";
+    sandbox.write(name, "no value");
+    sandbox.write(&format!("{name}.wal/000000010000000000000001"), noise(9000));
+    for arguments in [
+        "compress $n.absent",
+        "compress $n -o $n.absent/out",
+        "compress $n $n",
+        "decompress $n",
+        "inspect $n",
+        "delta apply $n $n -c",
+        "bench -l fast $n",
+        "bench $n.absent",
+        "wal $n.wal",
+        "wal --json $n.wal",
+        "wal $n.absent",
+    ] {
+        let script = format!("IFS=; set -f; pglzx {arguments} 2>&1");
+        let said = sandbox.command(&script).env("n", name).output().unwrap().stdout;
+        let said = String::from_utf8(said).unwrap();
+        assert!(said.contains(r"a\u001b[2J\u000a\u000d\u0009\u007f\u009b\u202ez"), "{said:?}");
+        assert!(!said.contains("2J\n") && !said.contains(|c: char| c.is_control() && c != '\n'));
+    }
 }
 
 #[test]

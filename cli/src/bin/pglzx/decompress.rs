@@ -4,6 +4,7 @@ use crate::args::Decompress;
 use crate::compress::EXTENSION;
 use crate::input::Input;
 use crate::output::Output;
+use crate::terminal::NEXT_LINE;
 use crate::text::count;
 use crate::value::{self, Value};
 use anyhow::{Context, Result, bail, ensure};
@@ -21,7 +22,7 @@ pub fn run(args: &Decompress) -> Result<()> {
     let (bytes, form) = value::load(&input, &args.value)?;
     let value = Value::new(&bytes, form).with_context(|| name.clone())?;
     if let Some(advice) = value.fetch_advice() {
-        bail!("{name}: {advice}");
+        bail!("{name}: {}", advice.lines().map(str::trim).collect::<Vec<_>>().join(NEXT_LINE));
     }
     if let Some(raw) = value.decode().with_context(|| name.clone())? {
         return output.write(&raw);

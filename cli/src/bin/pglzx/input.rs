@@ -1,5 +1,6 @@
 //! Input from a file or from standard input.
 
+use crate::terminal::printable;
 use anyhow::{Context, Result, bail, ensure};
 use std::fs::{File, Metadata};
 use std::io::{self, IsTerminal, Read, Seek};
@@ -23,7 +24,7 @@ impl Input {
             "no input: name a file, or - to read from the terminal"
         );
         let path = path.filter(|path| path.as_os_str() != "-");
-        let name = path.map_or("standard input".into(), |path| path.display().to_string());
+        let name = path.map_or("standard input".into(), |path| printable(&path.to_string_lossy()));
         let file = match path {
             Some(path) => File::open(path),
             None => io::stdin().as_fd().try_clone_to_owned().map(File::from),

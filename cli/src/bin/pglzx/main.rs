@@ -10,17 +10,19 @@ mod inspect;
 mod manual;
 mod output;
 mod staging;
+mod terminal;
 mod text;
 mod value;
 mod wal;
 
 use args::{Cli, Command};
 use clap::Parser;
-use std::io::{self, Write};
 use std::process::ExitCode;
+use std::{env, io};
+use terminal::{printable, warn};
 
 fn main() -> ExitCode {
-    let result = match Cli::parse().command {
+    let result = match parse().command {
         Command::Compress(args) => compress::run(&args),
         Command::Decompress(args) => decompress::run(&args),
         Command::Inspect(args) => inspect::run(&args),
@@ -40,13 +42,17 @@ fn main() -> ExitCode {
     }
 }
 
+/// Reads the command line. A complaint quotes an argument, which may be a file's name, so it is
+/// made from printable copies.
+fn parse() -> Cli {
+    Cli::try_parse().unwrap_or_else(|error| {
+        let shown = env::args_os().map(|argument| printable(&argument.to_string_lossy()));
+        Cli::try_parse_from(shown).err().unwrap_or(error).exit()
+    })
+}
+
 /// Whether the reader of our output has left, as `head` does once it has enough.
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
     let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
     causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
-}
-
-/// Writes a line to standard error. Unlike `eprintln!`, it does not panic if that is closed.
-fn warn(message: impl std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "pglzx: {message}");
 }

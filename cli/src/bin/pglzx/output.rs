@@ -3,11 +3,12 @@
 use crate::args::Destination;
 use crate::input::Input;
 use crate::staging::Staged;
+use crate::terminal::Printable;
 use anyhow::{Context, Result, bail, ensure};
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::os::fd::AsFd;
-use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 const STDOUT: &str = "standard output";
@@ -82,7 +83,7 @@ impl Sink {
             Ok(existing) => existing,
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 ensure!(force || !path.is_symlink(), "is a broken link: use --force to replace it");
-                return Ok(Self::File(Staged::create(path, shared_mode(inputs))?));
+                return Ok(Self::File(stage(path, inputs, None)?));
             }
             Err(error) => bail!(error),
         };
@@ -95,8 +96,7 @@ impl Sink {
         ensure!(force || !holds_data, "already exists: use --force to replace it");
         if existing.is_file() {
             // Replace the file that a link leads to, and keep the link.
-            let mode = shared_mode(inputs) & (existing.mode() | 0o600);
-            return Ok(Self::File(Staged::create(&path.canonicalize()?, mode)?));
+            return Ok(Self::File(stage(&path.canonicalize()?, inputs, Some(&existing))?));
         }
         Ok(Self::Stream(File::options().write(true).open(path)?))
     }
@@ -104,7 +104,7 @@ impl Sink {
 
 /// Prints a report to standard output.
 pub fn print(report: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let mut out = BufWriter::new(io::stdout().lock());
+    let mut out = Printable(BufWriter::new(io::stdout().lock()));
     report(&mut out).and_then(|()| out.flush()).context(STDOUT)
 }
 
@@ -118,8 +118,28 @@ fn same_file(a: &Metadata, b: &Metadata) -> bool {
     (a.dev(), a.ino()) == (b.dev(), b.ino())
 }
 
-/// Permissions that show the output to nobody who could not read the inputs.
-fn shared_mode(inputs: &[&Input]) -> u32 {
-    let files = inputs.iter().filter(|input| input.metadata.is_file());
-    files.fold(0o666, |mode, input| mode & (input.metadata.mode() | 0o600))
+/// Starts a file that is shown to nobody who could not read the inputs or the file it replaces.
+fn stage(path: &Path, inputs: &[&Input], replaced: Option<&Metadata>) -> io::Result<Staged> {
+    let files = inputs.iter().map(|input| &input.metadata).filter(|file| file.is_file());
+    let mode = files.clone().chain(replaced).fold(0o666, |mode, file| mode & (file.mode() | 0o600));
+    let staged = Staged::create(path, mode)?;
+    let Some(group) = files.clone().chain(replaced).map(Metadata::gid).next() else {
+        return Ok(staged);
+    };
+    let is_shared = files.map(Metadata::gid).all(|other| other == group);
+    let created = staged.file().metadata()?;
+    if is_shared && created.gid() == group {
+        return Ok(staged);
+    }
+
+    // Someone of the wrong group may have opened that file already, so start a private one.
+    let staged = Staged::create(path, 0o600)?;
+    let mut mode = created.mode() & 0o777;
+    if !is_shared || fchown(staged.file(), None, Some(group)).is_err() {
+        // The input's group now counts among the others, who get no more than it had.
+        mode &= 0o700 | (mode >> 3 & 0o007);
+    }
+    // This fails only where the file system keeps no permissions.
+    let _ = staged.file().set_permissions(Permissions::from_mode(mode));
+    Ok(staged)
 }

@@ -5,7 +5,7 @@
 
 use signal_hook::consts::{SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGXFSZ};
 use signal_hook::iterator::Signals;
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -48,6 +48,10 @@ impl Staged {
             })?;
         hidden.push(file.path().to_owned());
         Ok(Self { _listing: Listing(file.path().to_owned()), file, path: path.to_owned() })
+    }
+
+    pub fn file(&self) -> &File {
+        self.file.as_file()
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {

@@ -4,6 +4,7 @@
 use super::{Form, Value, hex};
 use crate::args;
 use crate::input::Input;
+use crate::terminal::NEXT_LINE;
 use anyhow::{Context, Result, bail, ensure};
 use pglzx::columnar::is_columnar;
 use pglzx::datum::{self, Datum, Storage};
@@ -97,8 +98,8 @@ fn find_form(bytes: &[u8]) -> Result<Form> {
                 Err(error) => error.to_string(),
             });
             bail!(
-                "not a whole datum or an external value's chunks; name its form with a flag\n  \
-                 as --datum: {datum}\n  as --chunks: {chunks}\n  \
+                "not a whole datum or an external value's chunks; name its form with a flag{NEXT_LINE}\
+                 as --datum: {datum}{NEXT_LINE}as --chunks: {chunks}{NEXT_LINE}\
                  a bare stream needs --raw --size N"
             )
         }
