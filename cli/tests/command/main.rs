@@ -1,5 +1,7 @@
 //! The `pglzx` binary, run as a user runs it.
 
+mod advice;
+mod bench;
 mod files;
 mod other;
 #[path = "../support/mod.rs"]

@@ -139,25 +139,7 @@ fn columnar_images_are_read_and_predicted() {
         assert!(
             text.contains(&format!("cannot replay this WAL: it holds {count} columnar images"))
         );
-        assert!(text.lines().last().unwrap().contains("pglzx.wal_columnar = off"), "{text}");
     }
-}
-
-#[test]
-fn advice_for_columnar_images_says_what_they_need() {
-    let sandbox = Sandbox::new();
-    sandbox.write("plain", segment_of(&table_pages(), None).0);
-    // With no rival, the advice does not depend on a timing.
-    let text = sandbox.text("pglzx wal -m columnar-fast plain");
-    assert!(text.contains("\n  pglzx columnar fast ") && !text.contains("cannot replay this WAL"));
-    let best = text.lines().find(|line| line.starts_with("Best: ")).unwrap();
-    assert!(best.contains("pglzx.wal_columnar = on, pglzx.wal_compression_level = fast: "));
-    assert!(text.contains("Stock PostgreSQL cannot replay") && text.contains("every standby"));
-
-    let both = parse(sandbox.ok("pglzx wal --json -m columnar-fast,zstd plain"));
-    assert!(both["recommendation"].as_str().unwrap().starts_with("wal_compression = zstd: "));
-    let without = parse(sandbox.ok("pglzx wal --json -m zstd plain"));
-    assert_eq!(without.get("columnar_recommendation"), Some(&Value::Null));
 }
 
 #[test]

@@ -32,10 +32,11 @@ pub enum Command {
     ///
     /// It takes the same input as decompress, and exits with 1 if the value is damaged.
     Inspect(Inspect),
-    /// Measure each level on the 8 KB blocks of your files
+    /// Measure each level beside PostgreSQL's pglz, lz4 and zstd, on the 8 KB blocks of your files
     ///
     /// Every block's round trip is verified. A table's or an index's file is measured with the
-    /// columnar codec too. Without a file it runs on generated pages and documents.
+    /// columnar codec too. On a TOAST table's file this measures pages, not values. Without a file
+    /// it runs on generated pages and documents.
     Bench(Bench),
     /// Report what each level, columnar images, lz4 and zstd would make of your WAL
     ///
@@ -94,9 +95,9 @@ pub struct Bench {
     /// A table's or an index's file, a WAL segment, or any other; - for standard input
     #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub files: Vec<PathBuf>,
-    /// Measure these levels only
-    #[arg(short, long, value_delimiter = ',', value_parser = level(), ignore_case = true)]
-    pub level: Vec<Level>,
+    /// Measure these rows only; the ratios need pglz, which is PostgreSQL's own code
+    #[arg(short, long, value_delimiter = ',', value_parser = method(Method::codecs()), ignore_case = true)]
+    pub level: Vec<Method>,
 }
 
 #[derive(Args)]
@@ -120,7 +121,7 @@ pub struct Wal {
     #[arg(short, long, value_name = "LSN")]
     pub end: Option<Lsn>,
     /// Measure these methods only; off alone just checks and counts
-    #[arg(short, long, value_delimiter = ',', value_parser = method(), ignore_case = true)]
+    #[arg(short, long, value_delimiter = ',', value_parser = method(Method::all()), ignore_case = true)]
     pub method: Vec<Method>,
     /// List this many of the heaviest relations
     #[arg(long, value_name = "N", default_value_t = 5)]
@@ -207,8 +208,8 @@ fn level() -> impl TypedValueParser<Value = Level> {
         .try_map(|name| name.parse::<Level>())
 }
 
-fn method() -> impl TypedValueParser<Value = Method> {
-    PossibleValuesParser::new(Method::all().map(Method::name)).try_map(|name| {
+fn method(offered: impl Iterator<Item = Method>) -> impl TypedValueParser<Value = Method> {
+    PossibleValuesParser::new(offered.map(Method::name)).try_map(|name| {
         Method::all()
             .find(|method| method.name().eq_ignore_ascii_case(&name))
             .ok_or("unknown method")

@@ -2,6 +2,7 @@
 
 mod args;
 mod bench;
+mod codec;
 mod compress;
 mod decompress;
 mod delta;
@@ -9,6 +10,7 @@ mod input;
 mod inspect;
 mod manual;
 mod output;
+mod postgres;
 mod staging;
 mod terminal;
 mod text;

@@ -39,7 +39,8 @@ pub fn page() -> Result<()> {
         out.write_all(b".SH SYNOPSIS\n\\fBpglzx\\fR \\fICOMMAND\\fR [\\fIOPTIONS\\fR]\n")?;
         man.render_options_section(out)?;
         command.get_subcommands().try_for_each(|command| section(command, out))?;
-        out.write_all(EXIT_STATUS.as_bytes())
+        out.write_all(EXIT_STATUS.as_bytes())?;
+        write!(out, ".SH COPYRIGHT\n{}", include_str!("../../../NOTICE"))
     })
 }
 

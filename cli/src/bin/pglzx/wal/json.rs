@@ -1,6 +1,6 @@
 //! The report, for programs. Its keys are stable: `docs/wal.md` lists them.
 
-use super::advice::{recommend, recommend_columnar};
+use super::advice::advise;
 use super::survey::{STORED_AS, Survey};
 use crate::text::percent;
 use pglzx::Backend;
@@ -41,6 +41,7 @@ pub fn write(survey: &Survey, top: usize, out: &mut dyn Write) -> io::Result<()>
         json!({"file": *problem.file, "lsn": lsn, "cause": problem.cause})
     });
 
+    let advice = advise(survey);
     let report = json!({
         "versions": survey.versions,
         "timelines": survey.timelines,
@@ -63,8 +64,8 @@ pub fn write(survey: &Survey, top: usize, out: &mut dyn Write) -> io::Result<()>
         "gaps": Value::from_iter(gaps),
         "problem_count": survey.problem_count,
         "problems": Value::from_iter(problems),
-        "recommendation": recommend(survey),
-        "columnar_recommendation": recommend_columnar(survey),
+        "recommendation": advice.as_it_is,
+        "pglzx_recommendation": advice.with_pglzx,
     });
     writeln!(out, "{report:#}")
 }

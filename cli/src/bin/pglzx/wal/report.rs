@@ -1,6 +1,6 @@
 //! The report, for people.
 
-use super::advice::{recommend, recommend_columnar};
+use super::advice::advise;
 use super::method::Method;
 use super::survey::{Cost, STORED_AS, Survey};
 use crate::text::{count, percent, seconds, size};
@@ -9,17 +9,21 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 const GAPS_SHOWN: usize = 5;
+const ARCHIVES: &str = "\
+An archive's own compression can reverse this order, since it gains little on compressed images.";
 
 pub fn write(survey: &Survey, top: usize, out: &mut dyn Write) -> io::Result<()> {
     overview(survey, out)?;
     if survey.counts.image_count() > 0 {
         methods(survey, out)?;
+        writeln!(out, "{ARCHIVES}")?;
         relations(survey, top, out)?;
     }
-    if let Some(advice) = recommend_columnar(survey) {
-        writeln!(out, "\nBest: {advice} The best that stock can replay is below.")?;
-    }
-    writeln!(out, "\nRecommendation: {}", recommend(survey))
+    let advice = advise(survey);
+    writeln!(out, "\nWith pglzx: {}", advice.with_pglzx.replace(". ", ".\n  "))?;
+    // Scripts take this from the last line.
+    writeln!(out, "\nOn the server as it is, with no new software:")?;
+    writeln!(out, "Recommendation: {}", advice.as_it_is)
 }
 
 fn overview(survey: &Survey, out: &mut dyn Write) -> io::Result<()> {
@@ -71,6 +75,7 @@ fn methods(survey: &Survey, out: &mut dyn Write) -> io::Result<()> {
     )?;
     for each in survey.predictions() {
         let name = match each.method {
+            Method::Pglz => "PostgreSQL's pglz".into(),
             Method::Pglzx(level) => format!("pglzx {level}"),
             Method::Columnar(level) => format!("pglzx columnar {level}"),
             method => method.name().into(),

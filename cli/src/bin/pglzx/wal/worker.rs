@@ -1,8 +1,9 @@
 //! Restores a batch of images, and works out what each method would have made of their records.
 
 use super::extract::Extractor;
-use super::method::{HOLE_LEN_COST, Method, Packer};
+use super::method::Method;
 use super::survey::{self, Counts, Images, Survey};
+use crate::codec::{Codec, OUTPUT_SIZE};
 use anyhow::Result;
 use pglzx::page::Page;
 use pglzx_cli::clock::cpu_time;
@@ -12,6 +13,8 @@ use std::sync::{Arc, Mutex};
 
 /// The images in a batch: enough that timing and locking cost nothing, and half a megabyte.
 const BATCH_IMAGES: usize = 64;
+/// What a record spends on a hole's length, which it holds only beside a compressed image.
+const HOLE_LEN_COST: usize = 2;
 
 /// A run of records. Those without an image are only counted.
 #[derive(Default)]
@@ -58,7 +61,8 @@ pub struct Worker<'a> {
     methods: &'a [Method],
     extractor: Option<&'a Extractor>,
     survey: &'a Mutex<Survey>,
-    packer: Packer,
+    joined: Vec<u8>,
+    output: [u8; OUTPUT_SIZE],
 }
 
 impl<'a> Worker<'a> {
@@ -67,7 +71,7 @@ impl<'a> Worker<'a> {
         extractor: Option<&'a Extractor>,
         survey: &'a Mutex<Survey>,
     ) -> Self {
-        Self { methods, extractor, survey, packer: Packer::new() }
+        Self { methods, extractor, survey, joined: Vec::new(), output: [0; OUTPUT_SIZE] }
     }
 
     /// Takes batches until there are no more, or until one fails.
@@ -121,11 +125,12 @@ impl<'a> Worker<'a> {
         let mut growth = Vec::new();
         for (index, &method) in self.methods.iter().enumerate() {
             let mut lens: Vec<usize> = batch.records.iter().map(|record| record.len).collect();
+            let mut codec = Codec::new(method);
             for (group, total) in groups().zip(&mut totals) {
                 let cost = &mut total.costs[index];
                 let cpu = cpu_time(|| {
                     for each in group {
-                        let (len, extra) = self.packer.pack(method, each.page, each.bytes);
+                        let (len, extra) = self.pack(&mut codec, each);
                         cost.bytes += len as u64;
                         lens[each.record] = lens[each.record] + len + extra - footprint(each.image);
                     }
@@ -142,6 +147,21 @@ impl<'a> Worker<'a> {
 
         let relations = groups().map(|group| group[0].image.relation).zip(totals);
         survey::lock(self.survey).add_batch(&batch.counts, &growth, relations);
+    }
+
+    /// The length of the image that `codec` makes of a page, and what else it adds to the record.
+    fn pack(&mut self, codec: &mut Codec, restored: &Restored) -> (usize, usize) {
+        let (hole, mut source, mut extra) = (restored.page.hole(), restored.bytes, 0);
+        if hole.len > 0 {
+            let (before, rest) = source.split_at(hole.offset.into());
+            self.joined.clear();
+            self.joined.extend_from_slice(before);
+            self.joined.extend_from_slice(&rest[hole.len.into()..]);
+            (source, extra) = (&self.joined, HOLE_LEN_COST);
+        }
+        let packed = codec.compress(source, &mut self.output);
+        let plain = source.len();
+        packed.filter(|len| len + extra < plain).map_or((plain, 0), |len| (len, extra))
     }
 }
 
