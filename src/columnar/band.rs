@@ -136,6 +136,17 @@ impl Columns {
         &mut self.0[number % (2 * STRIP)]
     }
 
+    /// Copies column `number` to the `count` after it.
+    #[inline(always)]
+    pub fn repeat<S: Simd>(&mut self, simd: S, number: usize, count: usize, height: Height) {
+        for block in 0..height.blocks() {
+            let bytes = self.get(number).get(simd, block);
+            for later in number + 1..number + 1 + count {
+                self.get_mut(later).set(block, bytes);
+            }
+        }
+    }
+
     /// The bytes of the first three.
     #[inline(always)]
     pub fn first_three(&mut self) -> [&mut [u8]; 3] {

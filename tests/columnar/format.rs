@@ -26,7 +26,14 @@ fn any_rows_and_several_disturbances_reach_every_coding_mode() {
         // The encoder has no use for these, or next to none.
         used.extend([SixteenTables, KeyPastDictionary, ShortestCode]);
         if level == Level::Fast {
-            used.extend([ColumnStepsWithCarry, ColumnRelative, Huffman, LongestCode]);
+            used.extend([
+                ColumnStepsWithCarry,
+                ColumnRelative,
+                ColumnDictionary,
+                ColumnSameKeys,
+                Huffman,
+                LongestCode,
+            ]);
         }
         assert_eq!(Feature::missing_from(&used), [], "{level}");
     }

@@ -30,14 +30,23 @@ impl Band {
     ) -> Option<()> {
         outlined!(simd, move {
             let mut local = *input;
-            for number in numbers {
-                self.column(simd, &mut local, columns, number)?;
+            let mut number = numbers.start;
+            while number < numbers.end {
+                let repeats = (local.peek().leading_zeros() as usize).min(numbers.end - number);
+                if repeats == 0 {
+                    self.column(simd, &mut local, columns, number)?;
+                } else {
+                    local.skip(repeats as u32);
+                    columns.repeat(simd, number.checked_sub(1)?, repeats, self.height);
+                }
+                number += repeats.max(1);
             }
             *input = local;
             Some(())
         })
     }
 
+    /// Reads a column that does not repeat the one before.
     #[inline(always)]
     fn column<S: Simd>(
         &mut self,
@@ -57,12 +66,6 @@ impl Band {
             };
         }
         let start = (input.peek() >> (62 - mode::BITS)) as u32;
-        if start >> (mode::BITS + 1) == 0 {
-            input.skip(1);
-            let left = number.checked_sub(1)?;
-            fill!(block => columns.get(left).get(simd, block));
-            return Some(());
-        }
         input.skip(2);
         if start >> mode::BITS == 0b10 {
             let constant = Bytes::splat(simd, input.small_byte());

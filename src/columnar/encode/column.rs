@@ -158,7 +158,9 @@ impl Band {
         if !self.is_thorough && is_noise(simd, column, height) {
             return best;
         }
-        if let Some(bits) = self.keys[self.sent % 2].fit(simd, column, height) {
+        if self.is_thorough
+            && let Some(bits) = self.keys[self.sent % 2].fit(simd, column, height)
+        {
             best.consider(mode::OLD_KEYS, bits);
             if bits <= rows {
                 return best;
@@ -186,7 +188,8 @@ impl Band {
                 }
             }
         }
-        if best.bits > 2 * self.good_enough()
+        if self.is_thorough
+            && best.bits > 2 * self.good_enough()
             && let Some(bits) = self.keys[other(self.sent)].find(simd, column, height, best.bits)
         {
             best.consider(mode::NEW_KEYS, bits);
@@ -197,7 +200,7 @@ impl Band {
     /// A size that is not worth the time to improve.
     #[inline(always)]
     fn good_enough(&self) -> usize {
-        if self.is_thorough { self.height.rows() / 4 } else { 32 + self.height.rows() }
+        if self.is_thorough { self.height.rows() / 4 } else { 32 + 2 * self.height.rows() }
     }
 
     #[inline(always)]

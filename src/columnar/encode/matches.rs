@@ -20,7 +20,7 @@ const MULTIPLIER: u32 = 0x9e37_79b1;
 /// The positions that take each step of linking together.
 const BATCH: usize = 4 * BLOCK;
 /// A batch with fewer flags than this is likely to be random.
-const FEW_FLAGS: u32 = 3;
+const FEW_FLAGS: u32 = 8;
 
 #[derive(Clone, Copy)]
 struct Match {
@@ -55,8 +55,8 @@ pub(super) fn parse<S: Simd>(
 }
 
 /// Gives each position a link to an earlier one, and a flag if the two very likely start with the
-/// same [`MIN_MATCH`] bytes. Unless it `is_thorough`, it passes over more and more batches for as
-/// long as it finds few.
+/// same [`MIN_MATCH`] bytes. Unless it `is_thorough`, the position that many bytes on must have a
+/// flag too, and it passes over more and more batches for as long as it finds few.
 #[inline(always)]
 fn link<S: Simd>(
     simd: S,
@@ -97,7 +97,10 @@ fn link<S: Simd>(
             for ((same, new), old) in same.iter_mut().zip(new).zip(old) {
                 *same = u8::from((new ^ old) & !POSITION == 0).wrapping_neg();
             }
-            *flags = Bytes::new(simd, same).top_bits().to_le_bytes();
+            let same = Bytes::new(simd, same).top_bits();
+            // A short match saves little for its time. The signed shift repeats the last flag.
+            let goes_on = if is_thorough { same } else { (same as i32 >> MIN_MATCH) as u32 };
+            *flags = (same & goes_on).to_le_bytes();
         }
         let found = flags.iter().map(|&word| u32::from_le_bytes(word).count_ones()).sum::<u32>();
         misses = if found < FEW_FLAGS && !is_thorough { misses + 1 } else { 0 };

@@ -39,7 +39,7 @@ const FAST: Tuning = Tuning {
     binary: 33,
     printable: 29,
     zero: 19,
-    column_bits: 36,
+    column_bits: 44,
     plain_width: usize::MAX,
 };
 const THOROUGH: Tuning =
