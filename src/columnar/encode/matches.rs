@@ -55,7 +55,7 @@ pub(super) fn parse<S: Simd>(
 }
 
 /// Gives each position a link to an earlier one, and a flag if the two very likely start with the
-/// same [`MIN_MATCH`] bytes. Unless it `is_thorough`, the position that many bytes on must have a
+/// same [`MIN_MATCH`] bytes. Unless it `is_thorough`, the position two bytes on must have a
 /// flag too, and it passes over more and more batches for as long as it finds few.
 #[inline(always)]
 fn link<S: Simd>(
@@ -99,7 +99,7 @@ fn link<S: Simd>(
             }
             let same = Bytes::new(simd, same).top_bits();
             // A short match saves little for its time. The signed shift repeats the last flag.
-            let goes_on = if is_thorough { same } else { (same as i32 >> MIN_MATCH) as u32 };
+            let goes_on = if is_thorough { same } else { (same as i32 >> 2) as u32 };
             *flags = (same & goes_on).to_le_bytes();
         }
         let found = flags.iter().map(|&word| u32::from_le_bytes(word).count_ones()).sum::<u32>();
