@@ -3,7 +3,7 @@
 source "$(dirname "$0")/../lib/proof.sh"
 
 # An INSERT hands the index the raw key, which it compresses itself. CREATE INDEX reads keys back
-# from the table, which has compressed the long ones at LEVEL, and copies them as they are.
+# from the table, which has compressed the long ones at LEVEL.
 # fill NAME LEVEL
 fill() {
   sql db <<END
@@ -95,10 +95,10 @@ for level in $(levels toast); do
   done
   check_equal "ours at $level: INSERT indexes a long key at stock" \
     "$(size_in_index "long_$level")" "$(size_in_table long_theirs)"
-  check_equal "ours at $level: CREATE INDEX copies the table's bytes" \
-    "$(size_in_index "copied_$level")" "$(size_in_table "copied_$level")"
-  [[ $level == stock ]] || check "ours at $level: those differ from stock's" \
-    test "$(size_in_index "copied_$level")" -ne "$(size_in_index copied_theirs)"
+  check_equal "ours at $level: so does CREATE INDEX" \
+    "$(size_in_index "copied_$level")" "$(size_in_table copied_theirs)"
+  [[ $level == stock ]] || check "ours at $level: although the table has other bytes" \
+    test "$(size_in_table "copied_$level")" -ne "$(size_in_table copied_theirs)"
 done
 check_equal "the keys and the catalog rows each cross their limit" \
   "$(grep -c '^+.*-$' <<<"$our_verdicts")" 2

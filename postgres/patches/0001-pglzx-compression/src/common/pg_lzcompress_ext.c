@@ -12,13 +12,18 @@
  */
 #include "c.h"
 
-#ifdef USE_PGLZX
+/*
+ * Frontend code keeps the built-in implementation.  libpgcommon.a is installed
+ * for other people's programs, which link it without knowing of the library.
+ */
+#if defined(USE_PGLZX) && !defined(FRONTEND)
+#define PGLZ_BY_PGLZX
 #include <pglzx.h>
 #endif
 
 #include "common/pg_lzcompress.h"
 
-#ifdef USE_PGLZX
+#ifdef PGLZ_BY_PGLZX
 
 /*
  * The pglzx library replaces the built-in compressor and decompressor.
@@ -46,7 +51,7 @@ pglz_decompress(const char *source, int32 slen, char *dest,
 	return pglzx_decompress(source, slen, dest, rawsize, check_complete);
 }
 
-#endif							/* USE_PGLZX */
+#endif							/* PGLZ_BY_PGLZX */
 
 /* ----------
  * pglz_compress_ext -
@@ -58,7 +63,7 @@ int32
 pglz_compress_ext(const char *source, int32 slen, char *dest,
 				  const PGLZ_Strategy *strategy, PGLZ_Level level)
 {
-#ifdef USE_PGLZX
+#ifdef PGLZ_BY_PGLZX
 	return pglzx_compress(source, slen, dest,
 						  (const pglzx_strategy *) strategy, level);
 #else

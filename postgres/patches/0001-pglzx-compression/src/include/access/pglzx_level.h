@@ -19,6 +19,14 @@
 extern PGDLLIMPORT const struct config_enum_entry pglzx_toast_level_options[];
 extern PGDLLIMPORT const struct config_enum_entry pglzx_wal_level_options[];
 
-extern PGLZ_Level toast_pglz_level(Relation rel);
+extern PGLZ_Level toast_pglz_level(Relation rel, int attribute, Datum value);
+
+struct EState;
+struct IndexInfo;
+extern void index_keys_to_stock(Relation index, Relation heap,
+								struct IndexInfo *indexInfo,
+								struct EState *estate,
+								Datum *values, const bool *isnull,
+								bool unchanged);
 
 #endif							/* PGLZX_LEVEL_H */

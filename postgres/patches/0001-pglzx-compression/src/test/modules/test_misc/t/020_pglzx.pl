@@ -114,6 +114,38 @@ foreach my $level (qw(fast balanced max))
 	is($catalog{$level}, $table{stock}, "catalogs ignore $level");
 }
 
+# A column stays at stock if an index might hold its values as they are, also
+# when the table is rewritten.
+my $value = 'noise(3, 3000)';
+my $stock_value = query(
+	"CREATE TABLE one AS SELECT $value AS v; SELECT pg_column_size(v) FROM one"
+);
+foreach my $case (
+	[ '(n)', 'max' ],
+	[ '(v)', 'stock' ],
+	[ '(n) INCLUDE (v)', 'stock' ],
+	[ '(n) WHERE v IS NULL', 'max' ],
+	[ '(length(v), coalesce(w, \'\'))', 'max' ],
+	[ '(length(v), coalesce(v, \'\'))', 'stock' ],
+	[ '((v::varchar))', 'stock' ],
+	[ '((t))', 'stock' ],
+	[ 'USING brin (v)', 'stock' ],
+	[ 'USING hash (v)', 'max' ],
+	[ 'USING gin (string_to_array(v, \'a\'))', 'max' ])
+{
+	my ($index, $expected) = @$case;
+	my $level = "SELECT CASE WHEN pg_column_size(v) = $stock_value THEN 'stock'
+				 WHEN pg_column_size(v) < $stock_value THEN 'max' END FROM t";
+
+	is( query(
+			"BEGIN; SET pglzx.toast_compression_level = max;
+			 CREATE TABLE t (n int, v text, w text); CREATE INDEX ON t $index;
+			 INSERT INTO t VALUES (1, $value); $level;
+			 ALTER TABLE t ALTER v TYPE text USING v || ''; $level; ROLLBACK"),
+		"$expected\n$expected",
+		"level with an index on $index");
+}
+
 # Page images written at each level are replayed after a crash.
 my %wal_bytes;
 foreach my $level (qw(stock fast balanced))
