@@ -15,6 +15,7 @@
 #include "access/htup.h"
 #include "access/xlogreader.h"
 #include "lib/stringinfo.h"
+#include "port/pg_bitutils.h"
 
 /*
  * Delta records have a resource manager of their own, so that a server that
@@ -48,23 +49,25 @@
 
 /*
  * A search that finds no delta can cost as much as the rest of updating a
- * row.  So once a few have failed in a row on one relation, we leave out 1, 3,
- * 7, ... updates between searches, until one succeeds.  The state is private
- * to the backend, and is only a hint: relations that share a slot just make
- * each other start over.
+ * row.  So we search every update only on credit, which a delta earns and a
+ * failure spends.  Without credit, we look at a sample of the updates, and
+ * search those that look promising, and a few others.  The sample is random,
+ * since a fixed stride can miss every useful update of a regular pattern.
+ *
+ * There is a state for each relation and each magnitude of change, which tells
+ * most of an application's statements apart.  It is private to the backend,
+ * and only a hint: those that share a slot are treated as one mixed workload.
  */
 typedef struct HeapDeltaBackoff
 {
-	Oid			relid;
-	uint16		interval;		/* updates to leave out after a failure */
-	uint16		skip;			/* how many of those are still to come */
-	uint8		misses;			/* failures before we began to back off */
-	bool		probe_misled;	/* see heap_delta_worth_trying() */
+	uint8		credit;			/* failures that we can still afford */
+	uint8		skip;			/* updates to pass over before next sample */
+	uint8		samples;		/* samples to take before a blind search */
+	uint8		interval;		/* what "samples" last started from */
+	bool		misled;			/* a promising update failed since then */
 } HeapDeltaBackoff;
 
-#define HEAP_DELTA_BACKOFF_SLOTS	64
-#define HeapDeltaBackoffSlot(relid) \
-	(&heap_delta_backoff[(relid) % HEAP_DELTA_BACKOFF_SLOTS])
+#define HEAP_DELTA_BACKOFF_SLOTS	1024
 
 /*
  * An unchanged run of this length nearly always pays for a delta, and a
@@ -79,7 +82,8 @@ extern PGDLLIMPORT bool pglzx_wal_update_delta;
 extern PGDLLIMPORT char heap_delta_buffer[];
 extern PGDLLIMPORT HeapDeltaBackoff heap_delta_backoff[];
 
-extern int	heap_delta_encode(Oid relid, HeapTuple oldtup, HeapTuple newtup,
+extern int	heap_delta_search(HeapDeltaBackoff *backoff,
+							  HeapTuple oldtup, HeapTuple newtup,
 							  int prefixlen, int suffixlen);
 extern uint32 heap_delta_restore(HeapTuple oldtup, const char *recdata,
 								 Size datalen, uint8 hoff,
@@ -111,40 +115,46 @@ heap_delta_same_run(const char *a, const char *b)
 }
 
 /*
- * Should we call heap_delta_encode() for this update?  The arguments are the
- * two tuples' user data, less the prefix and suffix that they share.
+ * The most rewarding case is a long unchanged value between two changes.  Is
+ * the middle of the new data in the old, as far from its start or its end?
+ */
+static inline bool
+heap_delta_same_middle(const char *oldp, int oldlen,
+					   const char *newp, int newlen)
+{
+	int			offset = (newlen - HEAP_DELTA_MIN_RUN) >> 1;
+
+	return oldlen >= newlen - offset &&
+		(heap_delta_same_run(newp + offset, oldp + offset) ||
+		 heap_delta_same_run(newp + offset, oldp + offset + oldlen - newlen));
+}
+
+/*
+ * Return the state to call heap_delta_search() with, or NULL to pass over this
+ * update.  The arguments are the two tuples' user data, less the prefix and
+ * suffix that they share.
  *
  * This is inline because it's all that most updates without a delta pay.
  */
-static inline bool
-heap_delta_worth_trying(Oid relid, const char *oldp, int oldlen,
-						const char *newp, int newlen)
+static inline HeapDeltaBackoff *
+heap_delta_consider(Oid relid, const char *oldp, int oldlen,
+					const char *newp, int newlen)
 {
-	HeapDeltaBackoff *backoff = HeapDeltaBackoffSlot(relid);
-	int			offset = (newlen - HEAP_DELTA_MIN_RUN) / 2;
+	HeapDeltaBackoff *backoff;
 
 	if (newlen < HEAP_DELTA_MIN_RUN)
-		return false;
-	if (backoff->skip == 0 || backoff->relid != relid)
-		return true;
+		return NULL;
 
-	/*
-	 * Don't let backing off lose the most rewarding case, a long unchanged
-	 * value between two changes: probe for the middle of the new data in the
-	 * old, at the same distance from its start or its end.  Once that has led
-	 * to a failed search, it's ignored until there is a success.
-	 */
-	if (!backoff->probe_misled && oldlen >= newlen - offset)
-	{
-		const char *run = newp + offset;
+	/* A tuple's length has one of nine magnitudes, with the usual BLCKSZ. */
+	backoff = &heap_delta_backoff[(relid * 9 + pg_leftmost_one_pos32(newlen)) %
+								  HEAP_DELTA_BACKOFF_SLOTS];
 
-		if (heap_delta_same_run(run, oldp + offset) ||
-			heap_delta_same_run(run, oldp + oldlen - (newlen - offset)))
-			return true;
-	}
+	if (backoff->skip == 0 ||
+		(heap_delta_same_middle(oldp, oldlen, newp, newlen) && !backoff->misled))
+		return backoff;
 
 	backoff->skip--;
-	return false;
+	return NULL;
 }
 
 #endif							/* FRONTEND */

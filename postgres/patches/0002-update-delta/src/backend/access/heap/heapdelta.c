@@ -49,9 +49,16 @@ HeapDeltaBackoff heap_delta_backoff[HEAP_DELTA_BACKOFF_SLOTS];
 /* Records are MAXALIGN'd, so a smaller saving might be none at all. */
 #define DELTA_MIN_SAVING		8
 
-/* Failures in a row before we back off, and how far we do */
-#define DELTA_FREE_MISSES		4
-#define DELTA_MAX_SKIP			1023
+/*
+ * The failures that a delta pays for, and the most that can be saved up.  One
+ * useful update in ten keeps us in credit, even if they come at random.
+ */
+#define DELTA_CREDIT			32
+#define DELTA_MAX_CREDIT		128
+
+/* The longest gap between samples, and most samples between blind searches */
+#define DELTA_MAX_SKIP			31
+#define DELTA_MAX_INTERVAL		63
 
 static inline char *
 tuple_data(HeapTuple tuple)
@@ -66,22 +73,102 @@ tuple_data_len(HeapTuple tuple)
 }
 
 /*
- * heap_delta_encode - try to express newtup as a delta against oldtup
- *
- * prefixlen and suffixlen are what an ordinary update record would leave out.
- * If a delta makes for a smaller record, leave it in heap_delta_buffer and
- * return its length.  Otherwise return -1.  Call this only if
- * heap_delta_worth_trying() says so.
- *
- * This runs in a critical section, so it must neither allocate nor fail.
+ * A number from 0 to max.  This needs no quality, and it helps testing that
+ * the same updates give the same WAL.
  */
-int
-heap_delta_encode(Oid relid, HeapTuple oldtup, HeapTuple newtup,
-				  int prefixlen, int suffixlen)
+static inline int
+random_up_to(int max)
 {
-	HeapDeltaBackoff *backoff = HeapDeltaBackoffSlot(relid);
+	static uint32 state;
+
+	state = state * 1664525 + 1013904223;
+	return ((state >> 16) * (max + 1)) >> 16;
+}
+
+static inline uint64
+load_word(const char *p)
+{
+	uint64		word;
+
+	memcpy(&word, p, sizeof(word));
+	return word;
+}
+
+static inline uint8
+hash_word(uint64 word)
+{
+	return (word * UINT64CONST(0x9E3779B97F4A7C15)) >> 57;
+}
+
+/*
+ * Does a third of a random stretch stay as it was?  That finds many small
+ * changes.
+ */
+static bool
+agrees_in_place(const char *oldp, const char *newp, int len)
+{
+	int			start = random_up_to(len - HEAP_DELTA_MIN_RUN);
+	uint8		same = 0;
+
+	for (int i = 0; i < HEAP_DELTA_MIN_RUN; i++)
+		same += oldp[start + i] == newp[start + i];
+
+	return same * 3 > HEAP_DELTA_MIN_RUN;
+}
+
+/*
+ * Is a random stretch of the new data anywhere in the old?  That finds a value
+ * that has moved, because the length of another changed.
+ *
+ * We hash the words at "step" positions in a row, so it's enough to look up
+ * every step'th word of the old data.
+ */
+static bool
+has_moved(const char *oldp, int oldlen, const char *newp, int newlen)
+{
+	int			step = newlen < 256 ? 8 : 32;
+	uint8		positions[128] = {0};
+
+	newp += random_up_to(newlen - step - sizeof(uint64));
+	for (int i = 1; i < step; i++)
+		positions[hash_word(load_word(newp + i))] = i;
+
+	for (int i = oldlen - sizeof(uint64); i >= 0; i -= step)
+	{
+		uint64		word = load_word(oldp + i);
+
+		if (word == load_word(newp + positions[hash_word(word)]))
+			return true;
+	}
+
+	return false;
+}
+
+/*
+ * Guess whether a search would succeed, for a tenth of what it costs.
+ */
+static bool
+looks_promising(HeapTuple oldtup, HeapTuple newtup, int prefixlen, int suffixlen)
+{
+	const char *oldp = tuple_data(oldtup) + prefixlen;
+	const char *newp = tuple_data(newtup) + prefixlen;
+	int			oldlen = tuple_data_len(oldtup) - prefixlen - suffixlen;
+	int			newlen = tuple_data_len(newtup) - prefixlen - suffixlen;
+
+	return oldlen >= HEAP_DELTA_MIN_RUN &&
+		(heap_delta_same_middle(oldp, oldlen, newp, newlen) ||
+		 agrees_in_place(oldp, newp, Min(oldlen, newlen)) ||
+		 has_moved(oldp, oldlen, newp, newlen));
+}
+
+/*
+ * If a delta makes for a smaller record than leaving out the prefix and suffix
+ * does, put it in heap_delta_buffer and return its length.  Else return -1.
+ */
+static int
+encode_delta(HeapTuple oldtup, HeapTuple newtup, int prefixlen, int suffixlen)
+{
 	int			limit;
-	int			deltalen;
 
 	/* The ordinary record holds the changed bytes and up to two lengths. */
 	limit = tuple_data_len(newtup) - prefixlen - suffixlen - DELTA_MIN_SAVING;
@@ -91,26 +178,59 @@ heap_delta_encode(Oid relid, HeapTuple oldtup, HeapTuple newtup,
 		limit += sizeof(uint16);
 	Assert(limit > 0 && limit <= sizeof(heap_delta_buffer));
 
-	deltalen = pglzx_delta_encode(tuple_data(oldtup), tuple_data_len(oldtup),
-								  tuple_data(newtup), tuple_data_len(newtup),
-								  heap_delta_buffer, limit);
+	return pglzx_delta_encode(tuple_data(oldtup), tuple_data_len(oldtup),
+							  tuple_data(newtup), tuple_data_len(newtup),
+							  heap_delta_buffer, limit);
+}
 
-	if (deltalen >= 0 || backoff->relid != relid)
-		*backoff = (HeapDeltaBackoff) {.relid = relid};
-	if (deltalen >= 0)
-		return deltalen;
+/*
+ * heap_delta_search - try to express newtup as a delta against oldtup
+ *
+ * "backoff" comes from heap_delta_consider().  prefixlen and suffixlen are
+ * what an ordinary update record would leave out.  Returns the length of the
+ * delta that we have left in heap_delta_buffer, or -1 for an ordinary record.
+ *
+ * This runs in a critical section, so it must neither allocate nor fail.
+ */
+int
+heap_delta_search(HeapDeltaBackoff *backoff, HeapTuple oldtup, HeapTuple newtup,
+				  int prefixlen, int suffixlen)
+{
+	bool		blind = false;
+	int			deltalen;
 
-	if (backoff->skip > 0)
-		backoff->probe_misled = true;
-	else if (backoff->misses < DELTA_FREE_MISSES)
-		backoff->misses++;
-	else
+	if (backoff->credit == 0 && backoff->skip == 0)
 	{
-		backoff->interval = Min(backoff->interval * 2 + 1, DELTA_MAX_SKIP);
-		backoff->skip = backoff->interval;
+		/* This is a sample.  They begin close together, and then spread out. */
+		blind = backoff->samples == 0;
+		if (blind)
+		{
+			backoff->interval = Min(backoff->interval * 4 + 3, DELTA_MAX_INTERVAL);
+			backoff->samples = backoff->interval;
+		}
+		else
+			backoff->samples--;
+		backoff->skip = random_up_to(Min(backoff->interval, DELTA_MAX_SKIP));
+
+		if (!blind &&
+			(backoff->misled ||
+			 !looks_promising(oldtup, newtup, prefixlen, suffixlen)))
+			return -1;
 	}
 
-	return -1;
+	deltalen = encode_delta(oldtup, newtup, prefixlen, suffixlen);
+
+	if (deltalen >= 0)
+		*backoff = (HeapDeltaBackoff)
+		{
+			.credit = Min(backoff->credit + DELTA_CREDIT, DELTA_MAX_CREDIT)
+		};
+	else if (backoff->credit > 0)
+		backoff->credit--;
+	else
+		backoff->misled = !blind;
+
+	return deltalen;
 }
 
 /*
