@@ -1,44 +1,58 @@
 //! Follows one timeline's records from page to page, and tells the end of WAL from damage.
 //!
-//! WAL has no end marker: it stops at zeros, or at what a recycled file held before. So where the
-//! chain of records stops, the cursor only makes a note. If good WAL turns up after that, the stop
-//! was damage and is reported. If none does, it was the end.
+//! WAL has no end marker. Recovery ends at the first thing that it cannot accept: zeros, what a
+//! recycled file held before, or a record that a crash tore. So where recovery would stop, the
+//! cursor only makes a note, and searches on. If a sound record turns up, the stop was damage. If
+//! none does, it was the end.
 
-use super::header::{PageHeader, PageKind};
-use super::record::{Body, CRC_AT, HEADER_LEN, KEPT_LEN, RecordHeader};
-use super::{Event, Fields, Lsn, Problem, Record, Segment};
+use super::header::PageHeader;
+use super::record::{CRC_AT, HEADER_LEN, KEPT_LEN, RecordHeader};
+use super::sink::Sink;
+use super::{Fields, Lsn, Problem, Record, Segment};
 use std::sync::Arc;
 
 /// Records start at multiples of this.
 const ALIGNMENT: usize = 8;
 
-/// Takes each event, with the timeline on which the WAL at that place was first written.
-pub(super) type Emit<'a> = dyn FnMut(u32, Event) + 'a;
-
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct Cursor {
+    /// The file that is being read.
+    pub segment: Segment,
+    /// How far the WAL has been read.
+    pub end: Lsn,
     chain: Chain,
-    /// The record that is being put together, and as much of its start as is worth keeping.
-    open: Option<OpenRecord>,
-    kept: Vec<u8>,
-    /// Where the chain stopped, if that may have been the end of WAL.
-    stop: Option<Problem>,
-    /// Whether damage has been reported since the last good record of this file.
-    in_damage: bool,
-    page_timeline: u32,
+    /// The start of the last sound record.
+    last: Lsn,
+    /// The timeline on which the WAL here was first written, or 0 before any page says so.
     timeline: u32,
+    /// The record that runs on into the next page.
+    open: Option<OpenRecord>,
+    /// As much of the latest record's start as is worth keeping.
+    kept: Vec<u8>,
+    stop: Option<Stop>,
+    /// A record that links back to before this is a leftover on the page that is being searched.
+    stale_until: Lsn,
+    /// A switch record leaves the rest of its segment unused, up to here.
+    unused_until: Lsn,
 }
 
-/// What is known of the record before the next one.
-#[derive(Clone, Copy, Default)]
+/// What is known of the next record.
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Chain {
-    /// Nothing, but the page header says where the next one starts.
-    #[default]
-    Unknown,
-    /// It starts here, and the next one follows it directly.
-    After(Lsn),
-    /// It starts here or later. The next one has to be searched for.
-    Lost(Lsn),
+    /// The page header says where it starts, but the record before it was not read.
+    Fresh,
+    /// It follows the last sound record directly.
+    Linked,
+    /// It has to be searched for.
+    Lost,
+}
+
+/// The first place since the last sound record at which recovery would end.
+#[derive(Clone)]
+struct Stop {
+    problem: Problem,
+    /// Whether this is how a file looks that was copied before the server had filled it.
+    is_unwritten: bool,
 }
 
 #[derive(Clone)]
@@ -47,244 +61,288 @@ struct OpenRecord {
     lsn: Lsn,
     len: usize,
     read: usize,
+    /// How much of it is on its first page.
+    first_len: usize,
     /// The CRC of the bytes after the header, so far.
     crc: u32,
+    /// Whether it is only the end of a record that began before the WAL at hand.
+    is_tail: bool,
 }
 
-/// How far the file has been used.
-#[derive(PartialEq, Eq)]
-pub(super) enum Flow {
-    NextPage,
-    /// A switch record has ended the segment early.
-    NextSegment,
-}
+/// How many bytes a record took to end, or `None` if it runs on, or why it is no record.
+type Extended = Result<Option<usize>, Stop>;
 
 impl Cursor {
-    /// Lets the next file's damage be reported, even if it runs on from the last file's.
-    pub fn begin_file(&mut self) {
-        self.in_damage = false;
-    }
-
-    /// Whether the last thing read was what may be the end of WAL.
-    pub fn has_stopped(&self) -> bool {
-        self.stop.is_some()
-    }
-
-    /// Reads the page at `address`. Only the last page of a file may be short.
-    pub fn page(&mut self, segment: &Segment, address: Lsn, page: &[u8], emit: &mut Emit) -> Flow {
-        match segment.layout.classify(page, address) {
-            // An abandoned timeline's segments can be recycled under their old positions.
-            PageKind::Current(header) if header.timeline >= self.page_timeline => {
-                return self.current_page(segment, header, page, emit);
-            }
-            PageKind::Bad(cause) => self.damage(segment.problem(address, cause), emit),
-            _ => self.run_out(segment.problem(address, "the page is zeroed or out of date"), emit),
-        }
-        Flow::NextPage
-    }
-
-    /// Notes that the WAL stops, for a reason that is `problem` if it goes on later.
-    pub fn run_out(&mut self, problem: Problem, emit: &mut Emit) {
-        self.check_open_record(emit);
-        self.stop.get_or_insert(problem);
-        (self.open, self.chain) = (None, Chain::Unknown);
-    }
-
-    /// Reports `problem`, or the stop that led up to it, and drops the open record.
-    fn damage(&mut self, problem: Problem, emit: &mut Emit) {
-        let first = self.stop.take().unwrap_or(problem);
-        self.report(first, emit);
-        (self.open, self.chain) = (None, Chain::Unknown);
-    }
-
-    /// A record that never ends is normal at the end of WAL, unless the next record is inside it.
-    pub fn check_open_record(&mut self, emit: &mut Emit) {
-        let Some(open) = &self.open else { return };
-        let mut inside = (HEADER_LEN..self.kept.len()).step_by(ALIGNMENT);
-        let follows = |header: RecordHeader| header.previous == open.lsn && header.is_plausible();
-        if inside.any(|at| RecordHeader::parse(&self.kept[at..]).is_some_and(follows)) {
-            self.damage(open.bad_len(), emit);
+    pub fn new(segment: &Segment) -> Self {
+        Self {
+            segment: segment.clone(),
+            end: segment.start,
+            chain: Chain::Fresh,
+            last: Lsn(0),
+            timeline: 0,
+            open: None,
+            kept: Vec::new(),
+            stop: None,
+            stale_until: Lsn(0),
+            unused_until: Lsn(0),
         }
     }
 
-    fn current_page(
-        &mut self,
-        segment: &Segment,
-        header: PageHeader,
-        page: &[u8],
-        emit: &mut Emit,
-    ) -> Flow {
-        if header.timeline > segment.timeline {
-            let cause = format!("the page is of the later timeline {}", header.timeline);
-            self.damage(segment.problem(header.address, cause), emit);
-            return Flow::NextPage;
-        }
-        self.page_timeline = header.timeline;
-        self.timeline = self.timeline.max(header.timeline);
-        self.join(segment, header, emit);
-
-        let mut at = header.len();
-        if self.open.is_none() {
-            at = at.saturating_add(header.continued().min(page.len()));
-        }
-        loop {
-            at = at.next_multiple_of(ALIGNMENT);
-            if at >= page.len() {
-                return Flow::NextPage;
-            }
-            if self.open.is_none()
-                && !self.begin(segment, header.address.after(at), &page[at..], emit)
-            {
-                at += ALIGNMENT;
-                continue;
-            }
-            let (start, began_here) = (at, self.kept.is_empty());
-            at += self.append(&page[at..]);
-            match self.close(segment, header.address.after(at), emit) {
-                Some(Flow::NextSegment) => return Flow::NextSegment,
-                Some(Flow::NextPage) => {}
-                // Its length cannot be trusted, so search all that it seemed to cover.
-                None => at = start + if began_here { ALIGNMENT } else { 0 },
-            }
-        }
+    /// Where recovery would have ended, if no sound record has followed yet.
+    pub fn stopped_at(&self) -> Option<Lsn> {
+        self.stop.as_ref()?.problem.lsn
     }
 
-    /// Checks that a page takes up where the one before left off.
-    fn join(&mut self, segment: &Segment, header: PageHeader, emit: &mut Emit) {
-        let expected = self.open.as_ref().map_or(0, |open| open.len - open.read);
-        if self.open.is_some() && header.continued() == expected {
+    /// Reads the page at `address`. At either end of a file, that may be a part of a page.
+    pub fn page(&mut self, address: Lsn, page: &[u8], sink: &mut Sink) {
+        let layout = self.segment.layout;
+        let checked = layout.check(page, address, self.timeline.max(1)..=self.segment.timeline);
+        let header = checked.as_ref().and_then(|checked| checked.as_ref().ok()).copied();
+        self.end = address.after(page.len()).max(self.unused_until);
+        if header.is_some_and(|header| header.is_long()) {
+            // Without a long header before, the size of a segment was a guess.
+            self.unused_until = Lsn(0);
+        } else if address < self.unused_until {
             return;
         }
-        if let Some(stop) = self.stop.take() {
-            self.report(stop, emit);
+
+        let header_len = header.map_or(layout.header_len(address), |header| header.len());
+        let start = header_len.saturating_sub(layout.page_offset(address)).min(page.len());
+        let (body_at, body) = (address.after(start), &page[start..]);
+        let mut stale_until = Lsn(0);
+        if let Some(Err(bad)) = checked {
+            // The records on it may be sound all the same, so the chain is kept.
+            let problem = self.segment.problem(address, bad.cause);
+            let is_unwritten = layout.segment_start(address) != address;
+            self.stop.get_or_insert(Stop { problem, is_unwritten });
+            stale_until = bad.stale_until.unwrap_or_default();
         }
-        match (self.open.take(), self.chain) {
-            (_, Chain::Lost(_)) => self.chain = Chain::Unknown,
-            (Some(_), _) if header.abandons_record() => {}
-            (Some(open), _) => {
-                let cause = format!(
-                    "the record claims {} bytes, but the page at {} does not continue it",
-                    open.len, header.address
-                );
-                self.damage(open.problem(cause), emit);
-            }
-            (None, Chain::After(_)) if header.continued() > 0 => {
-                let cause = "the page continues a record that did not begin";
-                self.damage(segment.problem(header.address, cause), emit);
-            }
-            (None, _) => {}
+        match header {
+            Some(header) => self.enter(header, body_at),
+            None if self.chain == Chain::Fresh => self.chain = Chain::Lost,
+            None => {}
+        }
+
+        if let Some(taken) = self.continue_record(header, body_at, body, sink) {
+            self.stale_until = stale_until;
+            let file = self.segment.name.clone();
+            self.scan(&file, body_at.after(taken), &body[taken..], sink);
         }
     }
 
-    /// Opens the record at the start of `bytes`, if there can be one.
-    fn begin(&mut self, segment: &Segment, lsn: Lsn, bytes: &[u8], emit: &mut Emit) -> bool {
-        let Some(len) = Fields(bytes).u32().map(|len| len as usize) else { return false };
-        let links = |header: RecordHeader| self.chain.admits(header.previous, lsn);
-        if let Chain::Lost(_) = self.chain {
-            if !RecordHeader::parse(bytes).is_some_and(|h| h.is_plausible() && links(h)) {
-                return false;
-            }
-        } else if !RecordHeader::is_possible_len(len) {
-            let problem = segment.problem(lsn, format!("bad record length {len}"));
-            // With the right link to the record before, it is no leftover.
-            let is_linked = RecordHeader::parse(bytes).is_some_and(links);
-            self.lose(lsn, problem, is_linked && matches!(self.chain, Chain::After(_)), emit);
-            return false;
+    /// Takes note of a good page header.
+    fn enter(&mut self, header: PageHeader, body_at: Lsn) {
+        self.timeline = header.timeline;
+        if self.chain == Chain::Fresh && self.open.is_none() && header.continued() > 0 {
+            let tail = self.begin(&self.segment.name.clone(), body_at, header.continued());
+            self.open = Some(OpenRecord { is_tail: true, ..tail });
         }
-        self.open = Some(OpenRecord { file: segment.name.clone(), lsn, len, read: 0, crc: 0 });
+    }
+
+    /// Gives the open record its share of a page. Returns how many bytes that was, or `None` if it
+    /// runs on.
+    fn continue_record(
+        &mut self,
+        header: Option<PageHeader>,
+        body_at: Lsn,
+        body: &[u8],
+        sink: &mut Sink,
+    ) -> Option<usize> {
+        while let Some(mut open) = self.open.take() {
+            let extended = match header {
+                Some(header) if header.abandons_record() => break,
+                Some(header) if header.continued() != open.len - open.read => {
+                    Err(open.unfinished())
+                }
+                _ => self.extend(&mut open, body_at, body, sink),
+            };
+            match extended {
+                Ok(taken) => {
+                    self.open = taken.is_none().then_some(open);
+                    return taken;
+                }
+                Err(stop) => self.reject(&open, stop, sink),
+            }
+        }
+        if let Some(header) = header.filter(|header| header.continued() > 0) {
+            let cause = "the page continues a record that did not begin";
+            let problem = self.segment.problem(header.address, cause);
+            self.lose(Stop { problem, is_unwritten: false });
+        }
+        Some(0)
+    }
+
+    /// Reads the records that start in `bytes`, which lie within one page.
+    fn scan(&mut self, file: &Arc<str>, address: Lsn, bytes: &[u8], sink: &mut Sink) {
+        let mut at = address.0.wrapping_neg() as usize % ALIGNMENT;
+        while at < bytes.len() && address.after(at) >= self.unused_until {
+            let (lsn, rest) = (address.after(at), &bytes[at..]);
+            let Some(len) = Fields(rest).u32().map(|len| len as usize) else {
+                self.chain = Chain::Lost;
+                return;
+            };
+            at += if self.chain == Chain::Lost && !self.may_begin(lsn, len, rest) {
+                ALIGNMENT
+            } else {
+                let mut record = self.begin(file, lsn, len);
+                match self.extend(&mut record, lsn, rest, sink) {
+                    Ok(Some(taken)) => taken.next_multiple_of(ALIGNMENT),
+                    Ok(None) => return self.open = Some(record),
+                    Err(stop) => {
+                        self.lose(stop);
+                        ALIGNMENT
+                    }
+                }
+            };
+        }
+    }
+
+    /// Whether a search should try these bytes as a record.
+    fn may_begin(&self, lsn: Lsn, len: usize, bytes: &[u8]) -> bool {
+        let fits =
+            |header: RecordHeader| header.is_plausible() && self.admits(header.previous, lsn);
+        RecordHeader::is_possible_len(len) && RecordHeader::parse(bytes).is_none_or(fits)
+    }
+
+    /// Whether the record at `lsn` can link back to `previous`. A record does not state its own
+    /// position, so this is all that tells it from a leftover with a good CRC.
+    fn admits(&self, previous: Lsn, lsn: Lsn) -> bool {
+        let floor = match self.chain {
+            Chain::Linked => return previous == self.last,
+            Chain::Fresh => self.last,
+            Chain::Lost if self.last > Lsn(0) => self.last.max(self.stale_until),
+            Chain::Lost => {
+                let size = self.segment.layout.segment_size() as u64;
+                Lsn(self.segment.start.0.saturating_sub(size)).max(self.stale_until)
+            }
+        };
+        (floor..lsn).contains(&previous)
+    }
+
+    fn begin(&mut self, file: &Arc<str>, lsn: Lsn, len: usize) -> OpenRecord {
         self.kept.clear();
-        true
+        OpenRecord { file: file.clone(), lsn, len, read: 0, first_len: 0, crc: 0, is_tail: false }
     }
 
-    /// Gives the open record its share of `bytes`, and returns how many that was.
-    fn append(&mut self, bytes: &[u8]) -> usize {
-        let Some(open) = &mut self.open else { return 0 };
+    /// Gives a record its share of `bytes`, checks it as far as it has come, and accepts it if it is
+    /// whole.
+    fn extend(
+        &mut self,
+        open: &mut OpenRecord,
+        at: Lsn,
+        bytes: &[u8],
+        sink: &mut Sink,
+    ) -> Extended {
+        if !open.is_tail && !RecordHeader::is_possible_len(open.len) {
+            return Err(open.stop(format!("bad record length {}", open.len), true));
+        }
         let bytes = &bytes[..bytes.len().min(open.len - open.read)];
         let header_part = HEADER_LEN.saturating_sub(open.read).min(bytes.len());
         open.crc = crc32c::crc32c_append(open.crc, &bytes[header_part..]);
+        if open.read == 0 {
+            open.first_len = bytes.len();
+        }
         open.read += bytes.len();
         self.kept.extend_from_slice(&bytes[..bytes.len().min(KEPT_LEN - self.kept.len())]);
-        bytes.len()
-    }
 
-    /// Checks the open record as far as it has come, and emits it if it is whole. `None` means
-    /// that it is no record.
-    fn close(&mut self, segment: &Segment, end: Lsn, emit: &mut Emit) -> Option<Flow> {
-        let Some(header) = RecordHeader::parse(&self.kept) else { return Some(Flow::NextPage) };
-        let open = self.open.take()?;
-        let is_linked = self.chain.admits(header.previous, open.lsn);
-        if !is_linked {
-            let cause = format!("the record has the bad back link {}", header.previous);
-            self.lose(open.lsn, open.problem(cause), false, emit);
-            return None;
-        }
-        if open.read < open.len {
-            self.open = Some(open);
-            return Some(Flow::NextPage);
-        }
-        if crc32c::crc32c_append(open.crc, &self.kept[..CRC_AT]) != header.crc {
-            self.lose(open.lsn, open.problem("the record's CRC is wrong"), true, emit);
-            return None;
-        }
-
-        if let Some(stop) = self.stop.take() {
-            self.report(stop, emit);
-        }
-        (self.chain, self.in_damage) = (Chain::After(open.lsn), false);
-        let event = match Body::parse(&self.kept, open.len) {
-            Some(Body { images, main_data }) => {
-                let named = header.named_timeline(main_data).unwrap_or(0);
-                self.timeline = self.timeline.max(named.min(segment.timeline));
-                let OpenRecord { ref file, lsn, len, .. } = open;
-                Event::Record(Record { file, timeline: segment.timeline, lsn, end, len, images })
-            }
-            None => Event::Problem(open.problem("the record's block headers are malformed")),
+        let taken = (open.read == open.len).then_some(bytes.len());
+        let Some(header) = RecordHeader::parse(&self.kept).filter(|_| !open.is_tail) else {
+            return Ok(taken);
         };
-        emit(self.timeline, event);
-        Some(if header.is_switch() { Flow::NextSegment } else { Flow::NextPage })
+        if !self.admits(header.previous, open.lsn) {
+            return Err(
+                open.stop(format!("the record has the bad back link {}", header.previous), true)
+            );
+        }
+        if taken.is_some() {
+            if crc32c::crc32c_append(open.crc, &self.kept[..CRC_AT]) != header.crc {
+                return Err(open.stop("the record's CRC is wrong".into(), false));
+            }
+            self.accept(open, header, at.after(bytes.len()), sink);
+        }
+        Ok(taken)
     }
 
-    /// Starts to search, since there is no record at `lsn`. While searching, that is no news.
-    fn lose(&mut self, lsn: Lsn, problem: Problem, is_damage: bool, emit: &mut Emit) {
-        if let Chain::Lost(_) = self.chain {
-            return;
+    /// Passes on a record whose link and CRC are right, and the damage that led up to it.
+    fn accept(&mut self, open: &OpenRecord, header: RecordHeader, end: Lsn, sink: &mut Sink) {
+        if let Some(stop) = self.stop.take() {
+            sink.damage(stop.problem, header.previous);
         }
-        if is_damage {
-            self.damage(problem, emit);
-        } else {
-            self.stop.get_or_insert(problem);
+        (self.chain, self.last) = (Chain::Linked, open.lsn);
+        let Segment { layout, timeline, .. } = self.segment;
+        if header.is_switch() {
+            self.unused_until = layout.segment_start(end.after(layout.segment_size() - 1));
         }
-        self.chain = Chain::Lost(lsn);
+        match header.body(&self.kept, layout.version()) {
+            Ok(body) => {
+                if let Some((named, _)) = header.named_timelines(body.main_data) {
+                    self.timeline = self.timeline.max(named.min(timeline));
+                }
+                let OpenRecord { ref file, lsn, len, .. } = *open;
+                let record = Record { file, timeline, lsn, end, len, images: body.images };
+                let writer = if self.timeline == 0 { timeline } else { self.timeline };
+                sink.record(record, writer, header.previous);
+            }
+            // No crash leaves such a record, so it is damage even if it is the last.
+            Err(cause) => sink.damage(open.stop(cause, false).problem, open.lsn),
+        }
     }
 
-    /// Emits the first problem of a damaged stretch.
-    fn report(&mut self, problem: Problem, emit: &mut Emit) {
-        if !std::mem::replace(&mut self.in_damage, true) {
-            emit(self.timeline, Event::Problem(problem));
+    /// Starts to search. While searching, another false start is no news.
+    fn lose(&mut self, stop: Stop) {
+        if std::mem::replace(&mut self.chain, Chain::Lost) != Chain::Lost {
+            self.stop.get_or_insert(stop);
         }
     }
-}
 
-impl Chain {
-    /// Whether the record at `lsn` can link back to `previous`.
-    fn admits(self, previous: Lsn, lsn: Lsn) -> bool {
-        match self {
-            Self::Unknown => previous < lsn,
-            Self::After(last) => previous == last,
-            Self::Lost(floor) => (floor..lsn).contains(&previous),
+    /// Gives up a record that ran over the end of its page. Its length may be what is wrong, so the
+    /// rest of that page is searched, which can open another.
+    fn reject(&mut self, open: &OpenRecord, stop: Stop, sink: &mut Sink) {
+        let later = self.stop.take_if(|stop| stop.problem.lsn > Some(open.lsn));
+        self.lose(stop);
+        let skipped = if open.is_tail { 0 } else { ALIGNMENT.min(open.first_len) };
+        let rest = self.kept[skipped..open.first_len].to_vec();
+        self.scan(&open.file, open.lsn.after(skipped), &rest, sink);
+        // A bad page in the middle of a record says more than the record's wrong CRC.
+        self.stop = later.or(self.stop.take());
+    }
+
+    /// Ends a stretch of WAL. It is no fault that the last record is unfinished.
+    pub fn close(&mut self, sink: &mut Sink) {
+        let had_stopped = self.stop.is_some();
+        while let Some(open) = self.open.take() {
+            self.reject(&open, open.unfinished(), sink);
+        }
+        self.stop.take_if(|_| !had_stopped);
+        (self.chain, self.kept) = (Chain::Fresh, Vec::new());
+    }
+
+    /// Prepares for WAL that does not follow directly, and returns where the missing part starts.
+    pub fn skip(&mut self, sink: &mut Sink) -> Lsn {
+        self.close(sink);
+        let unwritten = self.stop.take_if(|stop| stop.is_unwritten);
+        unwritten.and_then(|stop| stop.problem.lsn).unwrap_or(self.end)
+    }
+
+    /// Takes a stop in this file for the point up to which the file has been written.
+    pub fn excuse(&mut self) {
+        let start = self.segment.start;
+        if let Some(stop) = self.stop.as_mut().filter(|stop| stop.problem.lsn >= Some(start)) {
+            stop.is_unwritten = true;
+            self.end = stop.problem.lsn.unwrap_or(start);
         }
     }
 }
 
 impl OpenRecord {
-    fn problem(&self, cause: impl Into<String>) -> Problem {
-        Problem { file: self.file.clone(), lsn: Some(self.lsn), cause: cause.into() }
+    fn stop(&self, cause: String, is_unwritten: bool) -> Stop {
+        let problem = Problem { file: self.file.clone(), lsn: Some(self.lsn), cause };
+        Stop { problem, is_unwritten }
     }
 
-    fn bad_len(&self) -> Problem {
-        self.problem(format!(
-            "the record claims {} bytes, but the next one starts sooner",
-            self.len
-        ))
+    fn unfinished(&self) -> Stop {
+        let cause =
+            format!("the record claims {} bytes, but the WAL does not continue it", self.len);
+        self.stop(cause, false)
     }
 }

@@ -1,17 +1,25 @@
-//! Reads the WAL of PostgreSQL 15 to 18, as a stream of records.
+//! Reads the WAL of PostgreSQL 13 to 18, as a stream of records.
 //!
 //! [`find`] turns paths into segments, in reading order. A [`Reader`] takes them one by one, and
 //! reports each record and each fault as an [`Event`]. Its memory is bounded whatever the WAL
 //! holds or claims.
 
 mod archive;
+mod copies;
 mod cursor;
 mod files;
 mod header;
 mod image;
 mod lsn;
+mod name;
+mod probe;
 mod reader;
 mod record;
+mod sink;
+mod source;
+mod unpack;
+mod unreadable;
+mod walk;
 
 pub use files::{Found, SegmentFile, find};
 pub use header::Layout;
@@ -43,6 +51,12 @@ pub struct Problem {
     pub lsn: Option<Lsn>,
     /// What is wrong.
     pub cause: String,
+}
+
+impl Problem {
+    fn of_file(file: impl Into<Arc<str>>, cause: impl ToString) -> Self {
+        Self { file: file.into(), lsn: None, cause: cause.to_string() }
+    }
 }
 
 impl fmt::Display for Problem {

@@ -40,7 +40,7 @@ pub enum Command {
     Bench(Bench),
     /// Report what each level, columnar images, lz4 and zstd would make of your WAL
     ///
-    /// It reads the WAL of PostgreSQL 15 to 18, and changes nothing there. Broken WAL is named by
+    /// It reads the WAL of PostgreSQL 13 to 18, and changes nothing there. Broken WAL is named by
     /// file and LSN; the rest is still reported, and the exit status is 1.
     Wal(Wal),
     /// Write a row as its difference from an older one, or apply such a delta
@@ -102,7 +102,7 @@ pub struct Bench {
 
 #[derive(Args)]
 pub struct Wal {
-    /// Segments, a pg_wal or archive folder, or a data directory
+    /// Segments, tars, a data directory, or a backup tool's folder; - for standard input
     #[arg(value_name = "PATH", required = true, value_hint = ValueHint::AnyPath)]
     pub paths: Vec<PathBuf>,
     /// Print the report as JSON

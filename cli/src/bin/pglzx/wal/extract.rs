@@ -6,9 +6,11 @@ use pglzx_cli::wal::{Image, Lsn, Relation};
 use std::fs::{self, DirBuilder};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub struct Extractor {
     folder: PathBuf,
+    has_written: AtomicBool,
 }
 
 impl Extractor {
@@ -18,7 +20,7 @@ impl Extractor {
         DirBuilder::new().recursive(true).mode(0o700).create(folder).with_context(name)?;
         let is_empty = fs::read_dir(folder).with_context(name)?.next().is_none();
         ensure!(is_empty || force, "{}: is not empty: use --force to write into it", name());
-        Ok(Self { folder: folder.to_owned() })
+        Ok(Self { folder: folder.to_owned(), has_written: false.into() })
     }
 
     /// Writes a page under the name that PostgreSQL 18's `pg_waldump --save-fullpage` gives it.
@@ -29,8 +31,19 @@ impl Extractor {
         let path = self.folder.join(format!(
             "{timeline:08X}-{high:08X}-{low:08X}.{tablespace}.{database}.{filenode}.{block}_{fork}"
         ));
+        self.has_written.store(true, Relaxed);
         Staged::create(&path, 0o600)
             .and_then(|mut file| file.write(page).and_then(|()| file.publish(true)))
             .with_context(|| path.display().to_string())
+    }
+
+    /// The server sets a page's LSN after it has logged the image, and its checksum later still.
+    pub fn warn_of_stale_headers(&self) {
+        if self.has_written.load(Relaxed) {
+            crate::warn(
+                "warning: each page's checksum and LSN are stale, as in its image: \
+                 a server with data checksums will refuse such a page in a table's file",
+            );
+        }
     }
 }

@@ -12,11 +12,13 @@ mod worker;
 use crate::args::Wal;
 use crate::output::print;
 use crate::text::count;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use extract::Extractor;
 use method::Method;
-use pglzx_cli::wal::{self, Event, Found, Lsn, Reader};
+use pglzx_cli::wal::{self, Event, Found, Lsn, Problem, Reader};
+use std::cell::Cell;
 use std::num::NonZero;
+use std::ops::Range;
 use std::sync::{Mutex, mpsc};
 use std::thread;
 use survey::Survey;
@@ -26,22 +28,20 @@ pub fn run(args: &Wal) -> Result<()> {
     let range = args.start.unwrap_or(Lsn(0))..args.end.unwrap_or(Lsn(u64::MAX));
     ensure!(range.start <= range.end, "--start is after --end");
     let mut found = wal::find(&args.paths);
-    if found.segments.is_empty() && (found.unused == 0 || !found.problems.is_empty()) {
-        let Some(last) = found.problems.pop() else {
-            let paths: Vec<_> = args.paths.iter().map(|path| path.display().to_string()).collect();
-            bail!("{}: no WAL segments there", paths.join(", "));
-        };
-        found.problems.iter().for_each(crate::warn);
-        bail!("{last}");
+    let is_empty = found.segments.is_empty() && (found.unused == 0 || !found.problems.is_empty());
+    if is_empty && found.problems.is_empty() {
+        found.problems.extend(args.paths.iter().map(|path| Problem {
+            file: path.to_string_lossy().into(),
+            lsn: None,
+            cause: "no WAL segments there".into(),
+        }));
     }
-    found
-        .segments
-        .retain(|file| file.segment.start < range.end && range.start < file.segment.end());
+    keep_problems_within(&mut found, &range);
 
-    let extractor =
-        args.extract.as_deref().map(|dir| Extractor::new(dir, args.force)).transpose()?;
+    let folder = args.extract.as_deref().filter(|_| !is_empty);
+    let extractor = folder.map(|folder| Extractor::new(folder, args.force)).transpose()?;
     let methods = Method::chosen(&args.method);
-    let survey = Mutex::new(Survey::new(&found, &methods));
+    let survey = Mutex::new(Survey::new(&found, &range, &methods));
     let jobs = args.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get);
 
     thread::scope(|scope| {
@@ -61,42 +61,66 @@ pub fn run(args: &Wal) -> Result<()> {
     let survey = survey::lock(&survey).finish()?;
     let printed = print(|out| match args.json {
         true => json::write(&survey, args.top, out),
+        false if is_empty => Ok(()),
         false => report::write(&survey, args.top, out),
     });
+    extractor.iter().for_each(Extractor::warn_of_stale_headers);
+    ensure!(!is_empty, "no WAL was read");
     let problems = count(survey.problem_count, "problem");
     ensure!(survey.problem_count == 0, "{problems} found: the report covers the rest of the WAL");
     printed
 }
 
+/// Drops the files that cannot be read, if their names put them outside `range`.
+fn keep_problems_within(found: &mut Found, range: &Range<Lsn>) {
+    let size = found.segments.iter().map(|file| file.segment.layout.segment_size()).max();
+    found.problems.retain(|problem| {
+        let extent = problem.lsn.zip(size).map(|(start, size)| start..start.after(size));
+        extent.is_none_or(|extent| extent.start < range.end && range.start < extent.end)
+    });
+}
+
 /// Reads every segment, and sends the records in `range` to the workers.
 fn read(
     found: &Found,
-    range: &std::ops::Range<Lsn>,
+    range: &Range<Lsn>,
     survey: &Mutex<Survey>,
     workers: &mpsc::SyncSender<Batch>,
 ) {
     let mut batch = Batch::default();
-    let mut visit = |event: Event| match event {
-        Event::Record(record) if range.start <= record.lsn && record.end <= range.end => {
-            batch.add(&record);
-            if batch.is_full() {
-                // If no worker is left, they have panicked, and the scope passes that on.
-                let _ = workers.send(std::mem::take(&mut batch));
+    for cluster in found.segments.chunk_by(|a, b| a.segment.layout == b.segment.layout) {
+        // Whether its pages have the usual size, once its first image has told.
+        let is_readable = Cell::new(None);
+        let mut visit = |event: Event| match event {
+            _ if is_readable.get() == Some(false) => {}
+            Event::Record(record) => {
+                if let (None, Some(image)) = (is_readable.get(), record.images.first()) {
+                    let checked = image.check_block_size();
+                    is_readable.set(Some(checked.is_ok()));
+                    if let Err(cause) = checked {
+                        let (file, lsn) = (record.file.clone(), Some(record.lsn));
+                        return survey::lock(survey).add_problem(Problem { file, lsn, cause });
+                    }
+                }
+                batch.add(&record);
+                if batch.is_full() {
+                    // If no worker is left, they have panicked, and the scope passes that on.
+                    let _ = workers.send(std::mem::take(&mut batch));
+                }
+            }
+            Event::Problem(problem) => survey::lock(survey).add_problem(problem),
+            Event::Gap(gap) => survey::lock(survey).add_gap(gap),
+        };
+        let mut reader = Reader::within(range.clone());
+        for file in cluster {
+            if reader.wants(&file.segment) && is_readable.get() != Some(false) {
+                if !survey::lock(survey).begin_segment() {
+                    return;
+                }
+                file.read(&mut reader, &mut visit);
             }
         }
-        Event::Problem(problem) if problem.lsn < Some(range.end) => {
-            survey::lock(survey).add_problem(problem);
-        }
-        Event::Gap(gap) => survey::lock(survey).add_gap(gap),
-        _ => {}
-    };
-    let mut reader = Reader::default();
-    for file in &found.segments {
-        if !survey::lock(survey).begin_segment() {
-            return;
-        }
-        file.read(&mut reader, &mut visit);
+        reader.finish(&mut visit);
     }
-    reader.finish(&mut visit);
     let _ = workers.send(batch);
 }

@@ -22,7 +22,8 @@ impl Progress {
     }
 
     pub fn begin_segment(&mut self) {
-        self.segment += 1;
+        // A segment past `--end` may be read too, to tell damage from the end of WAL.
+        self.segment = self.segments.min(self.segment + 1);
     }
 
     pub fn show(&mut self, images: u64) {

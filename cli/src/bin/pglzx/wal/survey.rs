@@ -3,9 +3,10 @@
 use super::method::Method;
 use super::progress::Progress;
 use anyhow::{Error, Result};
-use pglzx_cli::wal::{Found, Gap, Lsn, Problem, Record, Relation};
+use pglzx_cli::wal::{Found, Gap, Lsn, Problem, Record, Relation, Segment};
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -140,21 +141,23 @@ impl Images {
 }
 
 impl Survey {
-    pub fn new(found: &Found, methods: &[Method]) -> Self {
-        let segments = || found.segments.iter().map(|file| &file.segment);
+    pub fn new(found: &Found, range: &Range<Lsn>, methods: &[Method]) -> Self {
+        let is_within =
+            |segment: &&Segment| segment.start < range.end && range.start < segment.end();
+        let segments = || found.segments.iter().map(|file| &file.segment).filter(is_within);
         let clusters: BTreeSet<u64> = segments().map(|each| each.layout.system_id()).collect();
         let mut survey = Self {
             versions: segments().map(|segment| segment.layout.version()).collect(),
             timelines: segments().map(|segment| segment.timeline).collect(),
             clusters: clusters.len() as u64,
-            segments: found.segments.len() as u64,
+            segments: segments().count() as u64,
             unused_segments: found.unused,
             duplicate_segments: found.duplicates,
             methods: methods.to_vec(),
             growth: vec![0; methods.len()],
             all: Images::new(methods.len()),
             overhead: segments().next().map_or(1.0, |segment| segment.layout.overhead()),
-            progress: Progress::new(found.segments.len()),
+            progress: Progress::new(segments().count()),
             ..Self::default()
         };
         found.problems.iter().for_each(|problem| survey.add_problem(problem.clone()));

@@ -1,0 +1,76 @@
+//! What a file's name says about it.
+
+use super::Lsn;
+
+/// The hex digits of a segment's name.
+const DIGITS: usize = 24;
+/// The extensions of files that are named after a segment or a timeline, and are not segments: the
+/// server's, checksums, backup tools' notes, and copies that are still under way.
+const SIDE_EXTENSIONS: &str = "backup done history ready summary md5 sha1 sha256 sha512 sig \
+                               error json lock metadata ok part tmp";
+/// What else lives beside segments or their folders, and comes in with `pg_wal/*`.
+const SIDE_NAMES: &str = "RECOVERYHISTORY archive.info archive.info.copy archive_status \
+                          backup_manifest lost+found summaries xlog.db";
+
+/// The numbers in a segment's name.
+#[derive(Clone, Copy)]
+pub(super) struct Name {
+    pub timeline: u32,
+    high: u32,
+    index: u32,
+}
+
+impl Name {
+    /// Takes 24 hex digits, then any extensions or a checksum after a dash.
+    pub fn of(path: &str) -> Option<Self> {
+        let digits = stem(path).split('-').next().filter(|s| s.len() == DIGITS && is_hex(s))?;
+        let number = |at: usize| u32::from_str_radix(&digits[at..at + 8], 16).ok();
+        Some(Self { timeline: number(0)?, high: number(8)?, index: number(16)? })
+    }
+
+    pub fn start(self, segment_size: usize) -> Lsn {
+        let offset = u64::from(self.index) * segment_size as u64;
+        Lsn((u64::from(self.high) << 32).saturating_add(offset))
+    }
+}
+
+pub(super) fn file_name(path: &str) -> &str {
+    path.trim_end_matches('/').rsplit('/').next().unwrap_or(path)
+}
+
+/// The file's name up to its first dot.
+pub(super) fn stem(path: &str) -> &str {
+    file_name(path).split('.').next().unwrap_or_default()
+}
+
+/// pgBackRest puts a dash and a checksum after `.partial`.
+pub(super) fn has_extension(path: &str, extension: &str) -> bool {
+    file_name(path).split('.').skip(1).any(|part| part.split('-').next() == Some(extension))
+}
+
+pub(super) fn is_partial(path: &str) -> bool {
+    has_extension(path, "partial")
+}
+
+pub(super) fn is_tar(path: &str) -> bool {
+    let has = |extension| has_extension(path, extension);
+    ["tar", "tgz", "tbz2", "txz", "tzst"].into_iter().any(has)
+        && !SIDE_EXTENSIONS.split(' ').any(has)
+}
+
+pub(super) fn is_side_file(path: &str) -> bool {
+    let (name, digits) = (file_name(path), stem(path).split('-').next().unwrap_or_default());
+    let is_numbered = digits.len() >= 8 && is_hex(digits);
+    is_numbered && SIDE_EXTENSIONS.split(' ').any(|extension| has_extension(name, extension))
+        || SIDE_NAMES.split(' ').any(|side| side == name)
+        || name.starts_with("xlogtemp.")
+}
+
+/// Whether a file that nobody named on the command line is to be read as a segment.
+pub(super) fn is_segment(path: &str) -> bool {
+    Name::of(path).is_some() && !is_side_file(path) && !is_tar(path)
+}
+
+fn is_hex(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
