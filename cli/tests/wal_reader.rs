@@ -56,6 +56,10 @@ fn assert_sound(seen: &Seen, records: &[(u64, u64)]) {
     assert!(seen.records == records, "{} of {} records", seen.records.len(), records.len());
 }
 
+fn places(seen: &Seen) -> Vec<u64> {
+    seen.problems.iter().map(|problem| problem.lsn.unwrap().0).collect()
+}
+
 #[test]
 fn every_record_and_page_comes_back() {
     for seed in 0..9 {
@@ -136,7 +140,7 @@ fn damage_is_reported_and_costs_only_the_records_near_it() {
         let (writer, _, mut rng) = generate(seed, 200_000);
         let size = writer.page_size as u64;
         for _ in 0..25 {
-            // Not the last record: without its link it is the end of WAL, to PostgreSQL too.
+            // Not the last record: damage there is the end of WAL, to PostgreSQL too.
             let (start, end) = writer.records[rng.random_range(0..writer.records.len() - 2)];
             let first = match rng.random_range(0..3) {
                 0 => start + rng.random_range(0..24),
@@ -236,4 +240,142 @@ fn a_malformed_record_with_a_good_crc_is_reported() {
     let seen = read(&writer, writer.segments());
     assert_eq!(seen.problems.iter().map(|problem| problem.lsn).collect::<Vec<_>>(), starts);
     assert_eq!(seen.records, writer.records[4..]);
+}
+
+#[test]
+fn a_promotion_pads_its_segment_with_copies_of_a_page() {
+    for seed in 0..30 {
+        let (mut writer, _, mut rng) = generate(seed, 1000 + 3000 * seed as usize);
+        let (size, fork) = (writer.page_size, writer.bytes.len());
+        let mut page = writer.bytes[(fork - 1) / size * size..].to_vec();
+        page.resize(size, 0);
+        writer.promote(2);
+        fill(&mut writer, &mut rng, seed as usize % 2 * 20_000);
+
+        let mut files = writer.segments();
+        let written = writer.bytes.len().next_multiple_of(size);
+        files[0].1[written..].chunks_mut(size).for_each(|copy| copy.copy_from_slice(&page));
+        assert_sound(&read(&writer, files), &writer.records);
+    }
+}
+
+#[test]
+fn an_abandoned_timeline_may_be_recycled_under_its_old_positions() {
+    let (mut parent, _, mut rng) = generate(0, 50_000);
+    let mut child = parent.clone();
+    child.promote(2);
+    fill(&mut parent, &mut rng, 2 * SEGMENT);
+    let (name, bytes) = parent.segments().remove(1);
+    let files = vec![child.segments().remove(0), (name.replacen("00000001", "00000002", 1), bytes)];
+    assert_sound(&read(&child, files), &child.records);
+}
+
+#[test]
+fn a_torn_last_record_is_the_end_of_wal() {
+    for seed in 0..90 {
+        let (mut writer, _, mut rng) = generate(seed, 30_000);
+        let whole = writer.records.clone();
+        let len = [100, 3000, 150_000][seed as usize / 3 % 3];
+        let lsn = writer.record(10, 0, &body(&[], &vec![7; len]));
+        // A crash keeps some sectors of a write and loses others, in any order.
+        let (start, end) = ((lsn - writer.start) as usize, writer.bytes.len());
+        let from = rng.random_range(start..end - 30);
+        let to = if rng.random() { end } else { end.min(from + 512) };
+        let mut files = writer.segments();
+        files[0].1[from..to].fill(rng.random_range(0..2) * 0xa5);
+        assert_sound(&read(&writer, files), &whole);
+    }
+}
+
+/// Recovery would not accept a record on a page with a bad header, but its CRC vouches for it.
+#[test]
+fn a_missing_page_header_costs_no_record() {
+    for seed in 0..30 {
+        let (writer, _, mut rng) = generate(seed, 300_000);
+        let at = seed as usize / 3 % 4 * writer.page_size;
+        let mut files = writer.segments();
+        files[0].1[at..at + 24].fill(rng.random_range(0..2) * 0xa5);
+        let seen = read(&writer, files);
+        assert!(seen.records == writer.records, "seed {seed}");
+        assert_eq!(places(&seen), [writer.start + at as u64]);
+    }
+}
+
+#[test]
+fn every_record_that_damage_has_not_touched_is_read() {
+    for seed in 0..300 {
+        let (writer, _, mut rng) = generate(seed, 150_000);
+        let (start, _) = writer.records[rng.random_range(0..writer.records.len() - 1)];
+        let (mut files, at) = (writer.segments(), (start - writer.start) as usize);
+        let touched = if seed % 2 == 0 {
+            // A wrong length hides the records after it.
+            files[0].1[at + rng.random_range(0..4)] ^= 1 << rng.random_range(0..8);
+            at..at + 4
+        } else {
+            files[0].1[at / 2..at + 4].fill(0);
+            at / 2..at + 4
+        };
+        let sound = [0..touched.start, touched.end..SEGMENT].map(|at| writer.records_within(at));
+        let seen = read(&writer, files);
+        // Zeros may fall on bytes that were zero.
+        assert!(
+            sound.concat().iter().all(|r| seen.records.binary_search(r).is_ok()),
+            "seed {seed}"
+        );
+        assert!(seen.records.iter().all(|record| writer.records.binary_search(record).is_ok()));
+        assert_eq!(seen.problems.len(), 1, "seed {seed}: {:?}", seen.problems);
+    }
+}
+
+#[test]
+fn wal_that_is_stored_in_a_record_is_not_read() {
+    let (mut writer, ..) = generate(0, 20_000);
+    let inner = writer.bytes.clone();
+    for shift in 0..8 {
+        writer.record(10, 0, &body(&[], &[&vec![0; shift], &inner[..]].concat()));
+    }
+    assert_sound(&read(&writer, writer.segments()), &writer.records);
+}
+
+#[test]
+fn a_resource_manager_at_which_recovery_ends_is_damage() {
+    for (magic, first_custom) in [(0xD118, 128), (0xD10D, 256)] {
+        let mut writer = Writer::new(1, 8192);
+        writer.magic = magic;
+        // The last one is bad, and no crash could have left it.
+        let starts =
+            (0..=255).chain([22]).map(|id| (usize::from(id), writer.record(id, 0x10, &[])));
+        let bad = starts.filter(|(id, _)| (22..first_custom).contains(id)).map(|(_, lsn)| lsn);
+        let bad: Vec<u64> = bad.collect();
+        let seen = read(&writer, writer.segments());
+        assert_eq!(places(&seen), bad);
+        assert_eq!(seen.records.len() + bad.len(), writer.records.len());
+        assert!(seen.problems[0].cause.contains("resource manager id 22"));
+    }
+}
+
+#[test]
+fn a_fork_supplies_the_records_that_its_parent_has_lost() {
+    let (parent, _, mut rng) = generate(0, 100_000);
+    let mut child = parent.clone();
+    child.promote(2);
+    fill(&mut child, &mut rng, 10_000);
+    let mut files = [parent.segments(), child.segments()].concat();
+    files[0].1[30_000..50_000].fill(0);
+    let mut seen = read(&parent, files);
+    seen.records.sort_unstable();
+    assert!(seen.records == child.records && seen.problems.len() == 1);
+}
+
+#[test]
+fn a_file_that_was_copied_half_written_is_no_damage_before_a_gap() {
+    let (writer, ..) = generate(0, 2 * SEGMENT + 5000);
+    let mut files = writer.segments();
+    files[0].1[SEGMENT / 2..].fill(0);
+    files.remove(1);
+    let seen = read(&writer, files);
+    let sound = [0..SEGMENT / 2, 2 * SEGMENT..3 * SEGMENT].map(|at| writer.records_within(at));
+    assert_sound(&seen, &sound.concat());
+    let [start, end] = [SEGMENT / 2, 2 * SEGMENT].map(|at| Lsn(writer.start).after(at));
+    assert_eq!(seen.gaps, [Gap { timeline: 1, start, end }]);
 }

@@ -8,6 +8,8 @@ mod other;
 mod support;
 mod values;
 mod wal;
+mod wal_archives;
+mod wal_damage;
 
 use std::fs;
 use std::path::PathBuf;

@@ -7,10 +7,9 @@ use pglzx::{Level, columnar};
 use pglzx_datagen::relations::{PageKind, without_hole};
 use rand::{SeedableRng, rngs::SmallRng};
 use serde_json::Value;
-use std::io::Write;
 
 /// Three segments in the folder `wal`, their names, and the pages of their images.
-fn cluster() -> (Sandbox, Writer, Vec<String>, Vec<Vec<u8>>) {
+pub fn cluster() -> (Sandbox, Writer, Vec<String>, Vec<Vec<u8>>) {
     let (sandbox, mut writer) = (Sandbox::new(), Writer::new(16, 8192));
     let pages = fill(&mut writer, &mut SmallRng::seed_from_u64(1), 2 * SEGMENT + 100_000);
     let names = writer.segments().into_iter().map(|(name, bytes)| {
@@ -21,18 +20,28 @@ fn cluster() -> (Sandbox, Writer, Vec<String>, Vec<Vec<u8>>) {
     (sandbox, writer, names, pages)
 }
 
-fn parse(json: Vec<u8>) -> Value {
+pub fn parse(json: Vec<u8>) -> Value {
     serde_json::from_slice(&json).unwrap()
 }
 
-fn report(sandbox: &Sandbox, arguments: &str) -> Value {
+pub fn report(sandbox: &Sandbox, arguments: &str) -> Value {
     parse(sandbox.ok(&format!("pglzx wal --json -m off {arguments}")))
+}
+
+/// The report of a run with `--extract`, which warns of what is stale in the pages.
+pub fn extract(sandbox: &Sandbox, arguments: &str) -> Value {
+    let output = sandbox.run(&format!("pglzx wal --json -m off {arguments}"));
+    let messages = String::from_utf8_lossy(&output.stderr);
+    let has_warned =
+        messages.lines().count() == 1 && messages.contains("checksum and LSN are stale");
+    assert!(output.status.success() && has_warned, "{messages}");
+    parse(output.stdout)
 }
 
 #[test]
 fn it_counts_and_extracts() {
     let (sandbox, writer, _, mut pages) = cluster();
-    let whole = report(&sandbox, "wal --extract pages");
+    let whole = extract(&sandbox, "wal --extract pages");
     assert_eq!(whole["records"], writer.records.len());
     assert_eq!(whole["images"], pages.len());
     assert!(whole["wal_bytes"].as_u64().unwrap().abs_diff(writer.bytes.len() as u64) < 100);
@@ -125,7 +134,7 @@ fn columnar_images_are_read_and_predicted() {
         let (name, (segment, count)) =
             (format!("columnar-{level}"), segment_of(&pages, Some(level)));
         sandbox.write(&name, segment);
-        let written = report(&sandbox, &format!("{name} --extract {level}"));
+        let written = extract(&sandbox, &format!("{name} --extract {level}"));
         assert!(count > 20 && written["images_stored_as"]["columnar"] == count);
         assert_ne!(written["images_stored_as"]["plain"], 0);
         for key in ["wal_bytes", "image_bytes"] {
@@ -140,111 +149,4 @@ fn columnar_images_are_read_and_predicted() {
             text.contains(&format!("cannot replay this WAL: it holds {count} columnar images"))
         );
     }
-}
-
-#[test]
-fn an_untidy_archive_reads_like_a_tidy_one() {
-    let (sandbox, writer, names, _) = cluster();
-    let segments = writer.segments();
-    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    gzip.write_all(&segments[0].1).unwrap();
-    let mut lz4 = lz4::EncoderBuilder::new().build(Vec::new()).unwrap();
-    lz4.write_all(&segments[1].1).unwrap();
-
-    let [first, second, third] = [0, 1, 2].map(|index| &segments[index].0);
-    for (name, bytes) in [
-        (format!("0000000100000000/{first}-0a1b.gz"), gzip.finish().unwrap()),
-        (format!("{second}.lz4"), lz4.finish().0),
-        (format!("{second}.partial"), segments[1].1[..5000].to_vec()),
-        (format!("{third}.partial.zst"), zstd::bulk::compress(&segments[2].1, 1).unwrap()),
-        ("000000010000000000000013".into(), segments[0].1.clone()),
-        ("000000010000000000000014".into(), vec![0; SEGMENT]),
-        ("000000010000000000000015.partial".into(), vec![]),
-        (format!("{first}.00000028.backup.gz"), noise(50)),
-        (format!("{first}.sha256"), noise(64)),
-        ("00000002.history".into(), noise(50)),
-        (format!("archive_status/{first}.done"), vec![]),
-    ] {
-        sandbox.write(&format!("archive/{name}"), bytes);
-    }
-    let tidy = report(&sandbox, "wal");
-    for paths in ["archive", "archive/*"] {
-        let untidy = report(&sandbox, paths);
-        assert_eq!(
-            (&untidy["records"], &untidy["relations"]),
-            (&tidy["records"], &tidy["relations"])
-        );
-        assert_eq!(
-            (&untidy["unused_segments"], &untidy["duplicate_segments"]),
-            (&3.into(), &1.into())
-        );
-    }
-    assert_eq!(report(&sandbox, &format!("{} {}", names[2], names[0]))["gap_count"], 1);
-    assert_eq!(report(&sandbox, "archive/000000010000000000000014")["records"], 0);
-
-    for name in [format!("0000000100000000/{first}-0a1b.gz"), format!("{second}.lz4")] {
-        let bytes = sandbox.read(&format!("archive/{name}"));
-        sandbox.write(&format!("archive/{name}"), &bytes[..bytes.len() - 3]);
-        sandbox.fails("pglzx wal -m off archive", &[&name]);
-    }
-}
-
-#[test]
-fn broken_wal_is_named_and_the_rest_is_read() {
-    let (sandbox, writer, names, _) = cluster();
-    let sound = sandbox.read(&names[1]);
-    let (lsn, _) = *writer.records.iter().find(|r| r.0 > writer.start + 1_500_000).unwrap();
-    let changed = |at: usize, len: usize, byte: u8| {
-        [&sound[..at], &vec![byte; len], &sound[at + len..]].concat()
-    };
-    for (bytes, phrase) in [
-        (changed(lsn as usize % SEGMENT + 20, 4, 1), format!("LSN 0/{lsn:08X}: the record's CRC")),
-        (changed(0, 8192, 0), "LSN 0/01100000".into()),
-        (changed(0, 100, 0xff), "LSN 0/01100000".into()),
-        (changed(11, 1, 0), "LSN 0/01100000".into()),
-        (changed(SEGMENT / 2, SEGMENT / 2, 0), "LSN 0/01180000".into()),
-        (sound[..SEGMENT / 2].to_vec(), "cut short".into()),
-        ([&sound[..], b"x"].concat(), "longer than".into()),
-    ] {
-        sandbox.write(&names[1], bytes);
-        let report = parse(sandbox.fails("pglzx wal --json -m off wal", &[&names[1], &phrase]));
-        assert_eq!(report["problem_count"], 1, "{phrase}");
-        assert_eq!(report["end"], format!("0/{:08X}", writer.lsn()));
-        assert!(report["records"].as_u64().unwrap() > writer.records.len() as u64 * 2 / 3);
-    }
-}
-
-#[test]
-fn an_image_that_does_not_decode_is_a_problem() {
-    let (sandbox, mut writer) = (Sandbox::new(), Writer::new(1, 8192));
-    for (info, offset, len) in [(0, 0, 0), (4, 0, 0), (8, 0, 0), (16, 0, 0), (5, 8000, 9000)] {
-        let block = Block { image: Some((info, offset, len, noise(99))), ..Block::default() };
-        writer.record(10, 0, &body(&[block], b""));
-    }
-    for (version, hole_len) in [(columnar::VERSION, 0), (columnar::VERSION, 9000), (200, 0)] {
-        let bytes = [&columnar::MAGIC[..], &[version, 0xff]].concat();
-        let image = Some((4 | u8::from(hole_len > 0), hole_len.min(24), hole_len, bytes));
-        writer.record(10, 0, &body(&[Block { image, ..Block::default() }], b""));
-    }
-    sandbox.write("segment", &writer.segments()[0].1);
-    let phrases =
-        ["segment: LSN 0/00100028", "columnar image is damaged", "version 200", "8 problems"];
-    sandbox.fails("pglzx wal segment", &phrases);
-}
-
-#[test]
-fn what_is_not_our_wal_is_called_so() {
-    let (sandbox, _, names, _) = cluster();
-    let mut segment = sandbox.read(&names[0]);
-    for (magic, phrase) in
-        [(0xD10Du16, "PostgreSQL 14"), (0xD11A, "newer than 18"), (7, "not a WAL")]
-    {
-        segment[..2].copy_from_slice(&magic.to_le_bytes());
-        sandbox.write("file", &segment);
-        sandbox.fails("pglzx wal file", &["file: ", phrase]);
-    }
-    sandbox.fails("printf BZh9 >file; pglzx wal file", &["bzip2"]);
-    sandbox.fails(": >file; pglzx wal file", &["empty"]);
-    sandbox.fails("mkdir none; pglzx wal none", &["none: no WAL segments"]);
-    sandbox.fails("pglzx wal -m off wal absent", &["absent: No such file"]);
 }

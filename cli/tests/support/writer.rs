@@ -52,6 +52,7 @@ pub struct Writer {
     pub start: u64,
     pub page_size: usize,
     pub timeline: u32,
+    pub magic: u16,
     pub bytes: Vec<u8>,
     /// Where each record starts and ends.
     pub records: Vec<(u64, u64)>,
@@ -61,7 +62,8 @@ pub struct Writer {
 impl Writer {
     pub fn new(segment_number: u64, page_size: usize) -> Self {
         let start = segment_number * SEGMENT as u64;
-        Self { start, page_size, timeline: 1, bytes: vec![], records: vec![], abandoned: false }
+        let (bytes, records) = Default::default();
+        Self { start, page_size, timeline: 1, magic: MAGIC, bytes, records, abandoned: false }
     }
 
     /// Appends a record, and returns where it starts.
@@ -119,6 +121,12 @@ impl Writer {
         segments.collect()
     }
 
+    /// The records that lie wholly within these offsets.
+    pub fn records_within(&self, offsets: std::ops::Range<usize>) -> Vec<(u64, u64)> {
+        let (start, end) = (self.start + offsets.start as u64, self.start + offsets.end as u64);
+        self.records.iter().filter(|record| start <= record.0 && record.1 <= end).copied().collect()
+    }
+
     pub fn lsn(&self) -> u64 {
         self.start + self.bytes.len() as u64
     }
@@ -131,7 +139,7 @@ impl Writer {
         let (address, is_long) = (self.lsn(), self.bytes.len().is_multiple_of(SEGMENT));
         let abandons = std::mem::take(&mut self.abandoned);
         let flags = u16::from(remaining > 0) | u16::from(is_long) << 1 | u16::from(abandons) << 3;
-        self.bytes.extend([MAGIC, flags].map(u16::to_le_bytes).as_flattened());
+        self.bytes.extend([self.magic, flags].map(u16::to_le_bytes).as_flattened());
         self.bytes.extend(self.timeline.to_le_bytes());
         self.bytes.extend([address, remaining as u64].map(u64::to_le_bytes).as_flattened());
         if is_long {
