@@ -43,7 +43,7 @@ fuzz_target!(|input: &[u8]| {
         }
     }
 
-    let (records, problems) = read(&wal, &wal.bytes);
+    let (records, problems) = read(&wal, &wal.bytes, 0);
     let mut seen = [records, problems.clone()].concat();
     seen.sort_unstable();
     assert!(seen.iter().eq(wal.records.iter().map(|(start, _)| start)));
@@ -59,19 +59,23 @@ fuzz_target!(|input: &[u8]| {
             damaged.truncate(at);
         }
     }
-    let (after, _) = read(&wal, &damaged);
+    let (after, _) = read(&wal, &damaged, 0);
     assert!(after.is_sorted_by(|a, b| a < b));
     for &(start, end) in &wal.records {
         let is_sound = end <= wal.start + sound as u64 && !problems.contains(&start);
         assert!(!is_sound || after.contains(&start));
     }
     let _ = Layout::parse(&damaged);
+
+    // A piece may start at any byte.
+    let (in_piece, _) = read(&wal, &damaged, sound / 3);
+    assert!(in_piece.is_sorted_by(|a, b| a < b));
 });
 
-/// Where the records and the problems of `bytes` are.
-fn read(wal: &Writer, bytes: &[u8]) -> (Vec<u64>, Vec<u64>) {
+/// Where the records and the problems of `bytes` are, from the offset `from` on.
+fn read(wal: &Writer, bytes: &[u8], from: usize) -> (Vec<u64>, Vec<u64>) {
     let layout = Layout::parse(&wal.bytes).unwrap();
-    let (timeline, start) = (wal.timeline, Lsn(wal.start));
+    let (timeline, start) = (wal.timeline, Lsn(wal.start).after(from));
     let segment = Segment { name: "fuzz".into(), layout, timeline, start, partial: true };
     let (mut reader, mut records, mut problems) = (Reader::default(), Vec::new(), Vec::new());
     let mut visit = |event: Event| match event {
@@ -82,7 +86,7 @@ fn read(wal: &Writer, bytes: &[u8]) -> (Vec<u64>, Vec<u64>) {
         Event::Problem(problem) => problems.extend(problem.lsn.map(|lsn| lsn.0)),
         Event::Gap(gap) => panic!("{gap:?} in one segment"),
     };
-    reader.read(&segment, bytes, &mut visit);
+    reader.read(&segment, bytes.get(from..).unwrap_or_default(), &mut visit);
     reader.finish(&mut visit);
     (records, problems)
 }

@@ -135,7 +135,12 @@ struct Explained<'a>(Format, Bytes<'a>);
 
 impl Read for Explained<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.1.read(buffer).map_err(|error| self.0.explain(error))
+        let Self(format, decoder) = self;
+        // Brotli complains of bytes after its stream only when it is asked once more.
+        let len = decoder
+            .read(buffer)
+            .and_then(|len| if len == 0 { decoder.read(buffer) } else { Ok(len) });
+        len.map_err(|error| format.explain(error))
     }
 }
 

@@ -8,9 +8,8 @@ const DIGITS: usize = 24;
 /// server's, checksums, backup tools' notes, and copies that are still under way.
 const SIDE_EXTENSIONS: &str = "backup done history ready summary md5 sha1 sha256 sha512 sig \
                                error json lock metadata ok part tmp";
-/// What else lives beside segments or their folders, and comes in with `pg_wal/*`.
-const SIDE_NAMES: &str = "RECOVERYHISTORY archive.info archive.info.copy archive_status \
-                          backup_manifest lost+found summaries xlog.db";
+/// The other files that come in with `pg_wal/*`, or with the same for a backup tool's folder.
+const SIDE_NAMES: &str = "RECOVERYHISTORY archive.info archive.info.copy backup_manifest xlog.db";
 
 /// The numbers in a segment's name.
 #[derive(Clone, Copy)]
@@ -34,8 +33,8 @@ impl Name {
     }
 }
 
-pub(super) fn file_name(path: &str) -> &str {
-    path.trim_end_matches('/').rsplit('/').next().unwrap_or(path)
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
 }
 
 /// The file's name up to its first dot.
@@ -53,17 +52,16 @@ pub(super) fn is_partial(path: &str) -> bool {
 }
 
 pub(super) fn is_tar(path: &str) -> bool {
-    let has = |extension| has_extension(path, extension);
-    ["tar", "tgz", "tbz2", "txz", "tzst"].into_iter().any(has)
-        && !SIDE_EXTENSIONS.split(' ').any(has)
+    ["tar", "tgz", "tbz2", "txz", "tzst"].into_iter().any(|each| has_extension(path, each))
+        && !SIDE_EXTENSIONS.split(' ').any(|side| path.rsplit('.').next() == Some(side))
 }
 
 pub(super) fn is_side_file(path: &str) -> bool {
-    let (name, digits) = (file_name(path), stem(path).split('-').next().unwrap_or_default());
-    let is_numbered = digits.len() >= 8 && is_hex(digits);
-    is_numbered && SIDE_EXTENSIONS.split(' ').any(|extension| has_extension(name, extension))
-        || SIDE_NAMES.split(' ').any(|side| side == name)
-        || name.starts_with("xlogtemp.")
+    let digits = stem(path).split('-').next().unwrap_or_default();
+    let is_numbered = digits.len() >= 8 && is_hex(digits) && !is_tar(path);
+    is_numbered && SIDE_EXTENSIONS.split(' ').any(|extension| has_extension(path, extension))
+        || SIDE_NAMES.split(' ').any(|side| side == file_name(path))
+        || file_name(path).starts_with("xlogtemp.")
 }
 
 /// Whether a file that nobody named on the command line is to be read as a segment.

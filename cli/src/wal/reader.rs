@@ -160,7 +160,11 @@ impl Reader {
         if self.position.replace((layout, start)) != self.position {
             let sink = &mut Sink { seen: &mut self.seen, range: &self.range, visit };
             self.cursors.values_mut().filter(|c| c.end < start).for_each(|c| c.close(sink));
-            (self.parents, self.seen) = (self.cursors.clone(), Seen::default());
+            self.parents = self.cursors.clone();
+            // A piece that was cut from joined segments can reach into this one.
+            if self.cursors.values().all(|cursor| cursor.end <= start) {
+                self.seen = Seen::default();
+            }
         }
     }
 

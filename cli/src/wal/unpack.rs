@@ -80,7 +80,8 @@ impl Unpacker {
             let Some(member) = members.next().transpose()? else { return Ok(()) };
             allowance.set(u64::MAX);
 
-            let inner = String::from_utf8_lossy(&member.path_bytes()).into_owned();
+            // Messages rely on a name without NUL, as a real file's is.
+            let inner = String::from_utf8_lossy(&member.path_bytes()).replace('\0', "\u{fffd}");
             let (kind, at) = (member.header().entry_type(), member.raw_file_position());
             if inner.len() > MAX_MEMBER_PATH {
                 return Err(io::Error::other("a name in the tar is longer than any path"));

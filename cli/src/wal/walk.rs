@@ -83,10 +83,9 @@ impl Walk {
     /// Hidden folders hold snapshots and half-fetched files, and `tar_partitions` WAL-G's tables.
     fn enters(&mut self, folder: &DirEntry) -> bool {
         let name = folder.file_name().to_string_lossy();
-        let is_aside = name.starts_with('.') || name == "tar_partitions";
+        let is_aside = folder.depth() > 0 && (name.starts_with('.') || name == "tar_partitions");
         let is_new = |metadata: fs::Metadata| self.folders.insert((metadata.dev(), metadata.ino()));
-        !(is_aside && folder.depth() > 0 || name::is_side_file(&name))
-            && folder.metadata().map_or(true, is_new)
+        !is_aside && name != "lost+found" && folder.metadata().map_or(true, is_new)
     }
 
     /// A running server may have recycled a file since its folder was listed.

@@ -152,8 +152,10 @@ fn a_tar_is_read_in_any_order() {
     members.insert(1, (format!("archive_status/{}.done", members[1].0), vec![]));
     members.push(("base/1/1255".into(), noise(20_000)));
     let tar = tar_of(&members);
-    for (name, bytes) in [("plain/wal.tar", tar.clone()), ("packed/wal.tgz", compress("gz", &tar))]
-    {
+    for (name, bytes) in [
+        ("plain/wal.tar", tar.clone()),
+        ("packed/20240101.backup/20240101.backup.tgz", compress("gz", &tar)),
+    ] {
         sandbox.write(name, &bytes);
         for arguments in [name, name.split('/').next().unwrap(), &format!("- <{name}")] {
             assert_eq!(report(&sandbox, arguments), tidy, "{arguments}");
@@ -165,7 +167,7 @@ fn a_tar_is_read_in_any_order() {
 
     // Only what cannot be read in place needs the temporary folder.
     sandbox.ok("TMPDIR=absent pglzx wal -m off plain");
-    sandbox.fails("TMPDIR=absent pglzx wal -m off packed", &["wal.tgz: ", "absent (TMPDIR)"]);
+    sandbox.fails("TMPDIR=absent pglzx wal -m off packed", &["backup.tgz: ", "absent (TMPDIR)"]);
     sandbox.ok("mkdir scratch; TMPDIR=scratch pglzx wal -m off packed; rmdir scratch");
 
     // Beside `pg_wal.tar`, the tables' tars are not even opened.

@@ -4,6 +4,8 @@
 `records`: counts and pages equal pg_waldump's, and predictions are within 3 percent of the server's
 WAL, at each level of a patched one too. `values`: what pageinspect gives decodes, in 20 of psql's
 formats. `folders`: a standby's, a busy and a crashed pg_wal, and an archive with a promotion.
+`backups`: what pgBackRest, pg_receivewal, pg_basebackup and a promotion leave gives pg_waldump's
+counts. These two run on 13 and 14 as well.
 `memory`: over 1 GB of WAL is read in under 200 MB.
 """
 
@@ -14,6 +16,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[3] / "postgres"))  # For cluster.py.
 
+import backups
 import folders
 import memory
 import records
@@ -25,6 +28,7 @@ CHECKS = {
     "records": records.check,
     "values": values.check,
     "folders": folders.check,
+    "backups": backups.check,
     "memory": memory.check,
 }
 
@@ -55,7 +59,7 @@ def main(folder: Path) -> None:
         if not program.is_file():
             parser.error(f"{program} does not exist")
 
-    for name in args.only or ["records", "values", "folders"]:
+    for name in args.only or ["records", "values", "folders", "backups"]:
         scratch = make_folder(folder / name)
         CHECKS[name](Setup(args.pglzx.resolve(), args.bin.resolve(), stock.resolve(), scratch))
         shutil.rmtree(scratch)
