@@ -100,6 +100,7 @@ fn a_record_may_be_longer_than_what_is_kept_of_it() {
     let (page, block) = imaged_block(&mut rng);
     pages.push(page);
     let lsn = writer.record(10, 0, &body(&[block], &vec![5; 6 * SEGMENT]));
+    writer.record(10, 0, &[]);
     let seen = read(&writer, writer.segments());
     assert_sound(&seen, &writer.records);
     assert!(seen.pages == pages);

@@ -1,13 +1,13 @@
 """What backup tools and a promotion leave, read from the top folder and held to pg_waldump."""
 
-import os
 import re
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 from cluster import Cluster, Failure, make_folder, run
-from common import Setup, expect
+from common import Setup, built_with, expect
 from folders import wait_for
 
 SEGMENT = 1 << 20
@@ -36,10 +36,6 @@ def check(setup: Setup) -> None:
         check_promotion(setup, primary)
         primary.stop()
     check_pgbackrest(setup, primary, pgbackrest)
-
-
-def version(cluster: Cluster) -> int:
-    return int((cluster.data / "PG_VERSION").read_text())
 
 
 def dump(setup: Setup, folder: Path, *span: str) -> Counts:
@@ -77,15 +73,20 @@ def compare(setup: Setup, what: str, top: Path, theirs: Counts) -> None:
 def check_basebackup(setup: Setup, primary: Cluster) -> None:
     for options in ["-Xstream", "-Xstream -z", "-Xfetch", "-Xfetch -z"]:
         top = setup.scratch / "basebackup"
-        primary.run("pg_basebackup", "-Ft", "-N", "-cfast", "-D", top, *options.split())
+        with ThreadPoolExecutor() as pool:
+            backup = pool.submit(primary.run, "pg_basebackup", "-ND", top, "-Ft", "-cfast", *options.split())
+            # A backup holds only the WAL that is written while it runs.
+            while not wait([backup], timeout=0.1).done:
+                primary.sql("UPDATE t SET key = '' WHERE id % 9 = 0")
+            backup.result()
         compare(setup, f"pg_basebackup -Ft {options}", top, dump_unpacked(setup, top))
         shutil.rmtree(top)
 
 
 def check_receivewal(setup: Setup, primary: Cluster) -> None:
-    methods = ["0", "1"] if version(primary) < 15 else ["none", "gzip"]
-    if "--with-lz4" in run(setup.bin / "pg_config", "--configure").decode():
-        methods += ["lz4"] if version(primary) >= 15 else []
+    methods = ["0", "1"]  # Levels of gzip, which are all that there is before 15.
+    if int((primary.data / "PG_VERSION").read_text()) >= 15:
+        methods = ["none", "gzip", *built_with(primary, "lz4")]
     for method in methods:
         top = make_folder(setup.scratch / f"receivewal-{method}")
         primary.sql("SELECT pg_create_physical_replication_slot('receiver', true)")
@@ -107,12 +108,13 @@ def check_promotion(setup: Setup, primary: Cluster) -> None:
         standby.sql("SELECT pg_promote(true, 600); UPDATE t SET key = '' WHERE id < 100")
         standby.stop()
 
-    first = min(standby.wal.glob("00000001*"))
+    start = f"0/{int(min(standby.wal.glob('00000001*')).name[16:], 16) * SEGMENT:X}"
     fork = (standby.wal / "00000002.history").read_text().split()[1]
     padded = min(standby.wal.glob("00000002????????????????")).read_bytes()
     if not any(padded[-8192:]):
         print("not checked: copies of a page after a promotion, as this server pads with zeros")
-    parts = dump(setup, standby.wal, "-e", fork, first.name), dump(setup, standby.wal, "-t2", "-s", fork)
+    parts = [dump(setup, standby.wal, "-s", start, "-e", fork)]
+    parts += [dump(setup, standby.wal, "-s", fork, "-t2")]
     compare(setup, "a promoted standby", standby.data, tuple(map(sum, zip(*parts, strict=True))))
 
 
@@ -125,7 +127,7 @@ def check_pgbackrest(setup: Setup, primary: Cluster, pgbackrest: str) -> None:
             f"compress-type={method}\nstart-fast=y\narchive-copy=y\n"
             f"[main]\npg1-path={primary.data}\npg1-socket-path={primary.folder}\npg1-user=postgres\n"
         )
-        os.chmod(config, 0o644)
+        config.chmod(0o644)
 
     options = [f"--config={config}", "--stanza=main"]
     push = f"{pgbackrest} {' '.join(options)} archive-push %p"
