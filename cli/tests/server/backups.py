@@ -74,7 +74,9 @@ def check_basebackup(setup: Setup, primary: Cluster) -> None:
     for options in ["-Xstream", "-Xstream -z", "-Xfetch", "-Xfetch -z"]:
         top = setup.scratch / "basebackup"
         with ThreadPoolExecutor() as pool:
-            backup = pool.submit(primary.run, "pg_basebackup", "-ND", top, "-Ft", "-cfast", *options.split())
+            backup = pool.submit(
+                primary.run, "pg_basebackup", "-ND", top, "-Ft", "-cfast", *options.split()
+            )
             # A backup holds only the WAL that is written while it runs.
             while not wait([backup], timeout=0.1).done:
                 primary.sql("UPDATE t SET key = '' WHERE id % 9 = 0")
@@ -93,7 +95,9 @@ def check_receivewal(setup: Setup, primary: Cluster) -> None:
         primary.sql(WORK)
         end = primary.lsn()
         primary.lsn()  # It stops only once it has received WAL beyond the end.
-        primary.run("pg_receivewal", "-nD", top, "-Sreceiver", f"-Z{method}", f"-E{end}", "--no-sync")
+        primary.run(
+            "pg_receivewal", "-nD", top, "-Sreceiver", f"-Z{method}", f"-E{end}", "--no-sync"
+        )
         primary.sql("SELECT pg_drop_replication_slot('receiver')")
         expect(any(top.glob("*.partial")), f"pg_receivewal -Z{method} leaves a partial file")
         compare(setup, f"pg_receivewal -Z{method}", top, dump_unpacked(setup, top))
