@@ -9,8 +9,14 @@ SELECT column_name, method, bytes, ratio, compress_ms > 0 AS compresses,
        decompress_ms > 0 AS decompresses, sampled
 FROM pglzx_estimate('"odd; schema"."a ""table"" --"') WHERE method IN ('current', 'stock');
 
-CREATE TABLE numbers (n int);
+-- Neither of these stores a value that can be compressed.
 CREATE TABLE no_columns ();
+CREATE TABLE numbers (n int);
+DO $$ BEGIN
+  IF current_setting('server_version_num')::int >= 180000 THEN
+    EXECUTE 'ALTER TABLE numbers ADD v text GENERATED ALWAYS AS (n::text) VIRTUAL';
+  END IF;
+END $$;
 SELECT * FROM pglzx_estimate('numbers') UNION ALL SELECT * FROM pglzx_estimate('no_columns');
 
 -- A parent stands for its partitions, whatever their column order.
