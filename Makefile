@@ -91,6 +91,7 @@ $(B)/protected.o: capi/pglzx.map Makefile
 
 $(PART_MEMBERS): $(B)/pglzx-%.o: $(B)/pglzx.o $(B)/protected.o
 	$(call extract,$($*_EXPORTS),$^)
+$(B)/pglzx-decode.o: $(B)/note.o
 
 # These call the parts `encode` and `decode`, as capi/forward.c explains. A linker would take a part
 # for a name that nothing uses, so such names are stripped.
@@ -99,7 +100,7 @@ $(COLUMNAR_MEMBERS): $(B)/pglzx-columnar-%.o: $(B)/forward.o $(B)/pglzx.o $(B)/p
 	$(OBJCOPY) $(foreach name,pglzx_encode pglzx_decode,\
 	  --redefine-sym=outer_$(name)=$(name) --strip-unneeded-symbol=$(name)) $@
 
-$(B)/compat.o $(B)/forward.o: $(B)/%.o: capi/%.c include/pglzx.h Makefile
+$(B)/compat.o $(B)/forward.o $(B)/note.o: $(B)/%.o: capi/%.c include/pglzx.h Makefile
 	@mkdir -p $(@D)
 	$(CC) -std=c99 $(WARNINGS) -Iinclude $(CET_CFLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC \
 	  -ffunction-sections -c -o $@ $<
@@ -153,7 +154,7 @@ header:
 
 # BUILDDIR may be a folder that holds other things, so only what this file makes is removed.
 clean:
-	rm -f $(LIBRARIES) $(MEMBERS) \
+	rm -f $(LIBRARIES) $(MEMBERS) $(B)/note.o \
 	  $(addprefix $(B)/,$(SHARED) $(SONAME) cargo.a unmarked.o pglzx.o protected.o compat.o forward.o)
 	rm -rf $(CHECK) $(B)/cbench
 
