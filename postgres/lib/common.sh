@@ -40,6 +40,18 @@ logged() {
   die "failed: $*"
 }
 
+# check_writable FOLDER: fails unless the folder can be written, or made.
+check_writable() {
+  local path=$1
+  until [[ -e $path ]]; do path=$(dirname "$path"); done
+  [[ -d $path && -w $path ]] || die "cannot write in $1: $path is not a writable folder"
+}
+
+job_count() {
+  [[ ${JOBS:-1} =~ ^[1-9][0-9]*$ ]] || die "JOBS must be a positive number, not '$JOBS'"
+  echo "${JOBS:-$(nproc)}"
+}
+
 # source_version PG_SOURCE: prints a tree's version, such as 15.18 or 19beta1.
 source_version() {
   [[ -f $1/configure && -f $1/src/common/pg_lzcompress.c ]] ||

@@ -1,4 +1,4 @@
-# A private copy of PostgreSQL's source, and the patches applied to it.
+# A private copy of PostgreSQL's source, and how pglzx gets into it: by patches, or as the drop-in.
 # shellcheck shell=bash
 
 # shellcheck source=postgres/lib/common.sh
@@ -35,6 +35,35 @@ check_source() {
       done
       ;;
   esac
+}
+
+# check_path PATH: fails unless make and the linker's options can carry it.
+check_path() {
+  [[ $1 != *[[:space:],:\'\"\$\\]* ]] ||
+    die "PostgreSQL's build cannot use a path with a space, quote or any of ,:\$\\ in it: $1"
+}
+
+# static_library BUILD LIBRARY: puts pglzx's header and archives under LIBRARY, from PGLZX_PREFIX or
+# else built in BUILD. The shared library is left out, so that no later change of it affects a server.
+static_library() {
+  local from=${PGLZX_PREFIX:-$1/pglzx} file
+  if [[ -z ${PGLZX_PREFIX:-} ]]; then
+    say "building pglzx"
+    logged "$1/pglzx.log" make -C "$POSTGRES_DIR/.." install PREFIX="$from" BUILDDIR="$1/pglzx-build"
+  fi
+  for file in include/pglzx.h lib/libpglzx.a lib/libpglzx_compat.a; do
+    [[ -f $from/$file ]] || die "$from/$file is missing"
+    cmp -s "$from/$file" "$2/$file" || install -D -m 644 "$from/$file" "$2/$file"
+  done
+}
+
+# tree_drop_in TREE LIBRARY: has the programs that use pglz linked with the drop-in.
+# LDFLAGS and LIBS come after PostgreSQL's own archive, whose pglz would win without a warning.
+# Only the compiler's name comes before it. -u makes the linker take ours then and there.
+# PostgreSQL's makefiles read Makefile.custom and do not install it, so PGXS stays as it was.
+tree_drop_in() {
+  printf '\n%s: private CC += -Wl,-u,pglz_compress -Wl,%s\n' \
+    "postgres pg_rewind pg_waldump" "$2/lib/libpglzx_compat.a" >>"$1/src/Makefile.custom"
 }
 
 # tree_copy PG_SOURCE TREE: makes a writable copy that holds nothing from an earlier build.
