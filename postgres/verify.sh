@@ -20,7 +20,7 @@ check_symbols() {
 }
 
 # check_notes PROGRAM: the drop-in defines stock's names, so no program links with both. Without it,
-# pglzx replaces stock only in a patched build, which compiles stock's code out.
+# only the programs of a patched server call pglzx's decoder.
 check_notes() {
   local notes
   notes=$(readelf --notes "$1")
