@@ -4,6 +4,7 @@ mod advice;
 mod bench;
 mod files;
 mod other;
+mod salvage;
 #[path = "../support/mod.rs"]
 mod support;
 mod values;

@@ -6,6 +6,7 @@ WAL, at each level of a patched one too. `values`: what pageinspect gives decode
 formats. `folders`: a standby's, a busy and a crashed pg_wal, and an archive with a promotion.
 `backups`: what pgBackRest, pg_receivewal, pg_basebackup and a promotion leave gives pg_waldump's
 counts. These two run on 13 and 14 as well.
+`corrupt`: the commands of docs/cli.md's "A value is corrupt" do what it says.
 `memory`: over 1 GB of WAL is read in under 200 MB.
 """
 
@@ -17,6 +18,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parents[3] / "postgres"))  # For cluster.py.
 
 import backups
+import corrupt
 import folders
 import memory
 import records
@@ -27,6 +29,7 @@ from common import Setup
 CHECKS = {
     "records": records.check,
     "values": values.check,
+    "corrupt": corrupt.check,
     "folders": folders.check,
     "backups": backups.check,
     "memory": memory.check,
@@ -59,7 +62,7 @@ def main(folder: Path) -> None:
         if not program.is_file():
             parser.error(f"{program} does not exist")
 
-    for name in args.only or ["records", "values", "folders", "backups"]:
+    for name in args.only or ["records", "values", "corrupt", "folders", "backups"]:
         scratch = make_folder(folder / name)
         CHECKS[name](Setup(args.pglzx.resolve(), args.bin.resolve(), stock.resolve(), scratch))
         shutil.rmtree(scratch)

@@ -49,7 +49,11 @@ def check(setup: Setup) -> None:
             pointer = cluster.psql(f"SELECT t_attrs[1] {STORED}").encode()
             advice = run(setup.pglzx, "inspect", stdin=pointer).decode().splitlines()
             fetch = "\n".join(line for line in advice if line.startswith("  SELECT"))
-            queries = [fetch, fetch.replace("chunk_data", "chunk_seq, chunk_data")]
+            queries = [
+                fetch.replace("chunk_seq, chunk_data", "chunk_data"),
+                fetch,
+                fetch.replace("chunk_seq, chunk_data", "*").replace(";", " DESC;"),
+            ]
             decodes(setup, cluster, queries, value, f"{method} chunks")
 
         value = store(cluster, "pglz", 150)

@@ -28,7 +28,7 @@ pub enum Command {
     /// The input is binary, or the hex that psql prints. Without -o, FILE.pglz is written to FILE
     /// and standard input to standard output.
     Decompress(Decompress),
-    /// List a value's literals and matches, and point at its first bad byte
+    /// List a value's literals and matches, and say what is known of any damage
     ///
     /// It takes the same input as decompress, and exits with 1 if the value is damaged.
     Inspect(Inspect),
@@ -74,7 +74,7 @@ pub struct Compress {
 pub struct Decompress {
     #[command(flatten)]
     pub value: Value,
-    /// Write what comes before the first bad byte of a damaged value, and exit with 1
+    /// Write what decodes of a damaged value, say how far that can be trusted, and exit with 1
     #[arg(long)]
     pub salvage: bool,
     #[command(flatten)]
@@ -175,11 +175,14 @@ pub struct Value {
     /// The input is the joined chunks of a compressed external value
     #[arg(long, group = "form")]
     pub chunks: bool,
+    /// The input is the chunks of an external value that is not compressed
+    #[arg(long, groups = ["form", "headless"])]
+    pub plain: bool,
     /// The input is a bare pglz stream
-    #[arg(long, group = "form")]
+    #[arg(long, groups = ["form", "headless"])]
     pub raw: bool,
-    /// The raw size of a bare stream, in bytes
-    #[arg(long, value_name = "N", requires = "raw", conflicts_with_all = ["datum", "chunks"])]
+    /// The raw size of a bare stream or of uncompressed chunks, in bytes
+    #[arg(long, value_name = "N", requires = "headless", conflicts_with_all = ["datum", "chunks"])]
     pub size: Option<usize>,
     /// The input is hex
     #[arg(long, group = "encoding")]

@@ -3,8 +3,9 @@
 use crate::args::Inspect;
 use crate::input::Input;
 use crate::output::print;
+use crate::terminal::NEXT_LINE;
 use crate::text::{count, percent};
-use crate::value::{self, Damage, Step, StepKind, Value};
+use crate::value::{self, Damage, Place, Step, StepKind, Stored, Value};
 use anyhow::{Context, Result, bail};
 use std::io::{self, Write};
 
@@ -15,29 +16,39 @@ const HISTORY: usize = 1 << 16;
 
 pub fn run(args: &Inspect) -> Result<()> {
     let input = Input::open(args.value.input.as_deref())?;
-    let (bytes, form) = value::load(&input, &args.value)?;
+    let Stored { bytes, form, chunks } = value::load(&input, &args.value)?;
     let value = Value::new(&bytes, form).with_context(|| input.name.clone())?;
 
     let (mut literals, mut matches, mut matched) = (0, 0, 0);
-    let damage = value.walk(|step| match step.kind {
+    let fault = value.walk(|step| match step.kind {
         StepKind::Literals(bytes) => literals += bytes.len() as u64,
         StepKind::Match { len, .. } => (matches, matched) = (matches + 1, matched + len as u64),
     });
+    let damage = Damage::of(fault, (literals + matched) as usize, &chunks);
     let printed = print(|out| {
         writeln!(out, "form      {}", value.title())?;
-        writeln!(out, "stored    {}", count(bytes.len() as u64, "byte"))?;
+        let gap = if chunks.has_gap { " before the gap" } else { "" };
+        writeln!(out, "stored    {}{gap}", count(bytes.len() as u64, "byte"))?;
         let raw_len = value.raw_len().map_or(literals + matched, |len| len as u64);
         if let Some(advice) = value.fetch_advice() {
             return writeln!(out, "raw       {}\n{advice}", count(raw_len, "byte"));
         }
         let share = percent(bytes.len() as u64, raw_len);
-        writeln!(out, "raw       {} (stored in {share:.1}%)", count(raw_len, "byte"))?;
+        let share =
+            if chunks.has_gap { String::new() } else { format!(" (stored in {share:.1}%)") };
+        writeln!(out, "raw       {}{share}", count(raw_len, "byte"))?;
         writeln!(out, "literals  {literals}")?;
         writeln!(out, "matches   {matches}, for {}", count(matched, "byte"))?;
         if !args.summary {
             list(&value, out)?;
         }
-        damage.as_ref().map_or(Ok(()), |damage| point_at(damage, &bytes, out))
+        match &damage {
+            None => writeln!(out, "\n{}", value.caveat()),
+            Some(Damage { place: Place::AtOrBefore(at), cause, .. }) => {
+                point_at(*at, cause, &bytes, out)
+            }
+            Some(damage) => writeln!(out, "\n{}", damage.to_string().replace(NEXT_LINE, "\n")),
+        }
     });
     match damage {
         Some(damage) => bail!("{}: {}: {damage}", input.name, value.title()),
@@ -112,13 +123,13 @@ impl Listing<'_> {
     }
 }
 
-/// Shows the input around the first bad byte.
-fn point_at(damage: &Damage, bytes: &[u8], out: &mut dyn Write) -> io::Result<()> {
-    let start = damage.at.saturating_sub(8);
+/// Shows the input around a byte that no stream can have.
+fn point_at(at: usize, cause: &str, bytes: &[u8], out: &mut dyn Write) -> io::Result<()> {
+    let start = at.saturating_sub(8);
     write!(out, "\n{start:>10} ")?;
     for byte in bytes.iter().skip(start).take(16) {
         write!(out, " {byte:02x}")?;
     }
-    let indent = 12 + 3 * (damage.at - start);
-    writeln!(out, "\n{:indent$}^^ {damage}", "")
+    let indent = 12 + 3 * (at - start);
+    writeln!(out, "\n{:indent$}^^ {cause}", "")
 }

@@ -12,7 +12,7 @@ const EXIT_STATUS: &str = "\
 .SH \"EXIT STATUS\"
 .TP
 0
-Success, or the reader of the output left early.
+Success, or the reader of the output left early and no damage was found.
 .TP
 1
 An error, a damaged value or broken WAL. A message names the file and the cause.

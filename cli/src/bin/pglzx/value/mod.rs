@@ -1,45 +1,37 @@
 //! A stored value in any of the forms that users hold one, whole or damaged.
 
-mod detect;
-mod hex;
+mod chunks;
+mod damage;
+pub mod detect;
+mod load;
 mod steps;
+mod text;
 
-pub use detect::load;
+pub use chunks::Chunks;
+pub use damage::{Damage, Place};
+pub use load::{Stored, load};
 pub use steps::{Step, StepKind};
 
 use anyhow::Result;
 use pglzx::datum::{self, Datum, DatumError, Header, Storage};
-use std::fmt;
+use steps::Fault;
 
 /// What surrounds the stream.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
     Datum,
     Chunks,
+    /// There is no stream: the chunks are the value. Its size is the user's word or unknown.
+    Plain(Option<usize>),
     /// Nothing, so the raw size is the user's word or unknown.
     Bare(Option<usize>),
-}
-
-/// The first thing that is wrong with a value.
-pub struct Damage {
-    /// Where the bad byte is in the input, or the input's length if it ends too soon.
-    pub at: usize,
-    /// The bytes of the value that come before it.
-    pub decoded: usize,
-    pub cause: String,
-}
-
-impl fmt::Display for Damage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "at byte {}, {}", self.at, self.cause)
-    }
 }
 
 /// Input, read in one form. Only the header is known to be sane.
 pub struct Value<'a> {
     bytes: &'a [u8],
     form: Form,
-    /// `None` for a bare stream.
+    /// `None` for the forms that have none.
     header: Option<Header>,
 }
 
@@ -48,10 +40,10 @@ impl<'a> Value<'a> {
         let header = match form {
             Form::Datum => Some(Header::parse(bytes)?),
             Form::Chunks => Some(Header::parse_chunks(bytes)?),
-            Form::Bare(Some(len)) if len > datum::MAX_LEN => {
+            Form::Plain(Some(len)) | Form::Bare(Some(len)) if len > datum::MAX_LEN => {
                 return Err(DatumError::TooLarge { len });
             }
-            Form::Bare(_) => None,
+            Form::Plain(_) | Form::Bare(_) => None,
         };
         Ok(Self { bytes, form, header })
     }
@@ -60,6 +52,7 @@ impl<'a> Value<'a> {
     pub fn title(&self) -> &'static str {
         match (self.form, self.storage()) {
             (Form::Bare(_), _) => "bare pglz stream",
+            (Form::Plain(_), _) => "uncompressed chunks",
             (Form::Chunks, Storage::Lz4) => "lz4 chunks",
             (Form::Chunks, _) => "pglz chunks",
             (Form::Datum, Storage::Lz4) => "lz4 datum",
@@ -72,7 +65,7 @@ impl<'a> Value<'a> {
     /// The length that the value is said to have.
     pub fn raw_len(&self) -> Option<usize> {
         match self.form {
-            Form::Bare(size) => size,
+            Form::Plain(size) | Form::Bare(size) => size,
             _ => self.header.map(|header| header.raw_len),
         }
     }
@@ -81,14 +74,18 @@ impl<'a> Value<'a> {
     pub fn fetch_advice(&self) -> Option<String> {
         let Storage::External(pointer) = self.storage() else { return None };
         let then = if Some(pointer.chunks_len) < self.raw_len() {
-            "Give the result to pglzx"
+            "Give the result to pglzx.".into()
         } else {
-            "They are not compressed, so joined they are the value"
+            format!(
+                "They are uncompressed: decompress the result with --plain --size {}",
+                pointer.chunks_len
+            )
         };
         Some(format!(
             "this is a pointer to {} bytes of chunks in a TOAST table. In psql:\n  \
              SELECT {}::regclass AS toast \\gset\n  \
-             SELECT chunk_data FROM :toast WHERE chunk_id = {} ORDER BY chunk_seq;\n{then}.",
+             SELECT chunk_seq, chunk_data FROM :toast WHERE chunk_id = {} ORDER BY chunk_seq;\n\
+             {then}",
             pointer.chunks_len, pointer.toast_relation, pointer.chunk_id
         ))
     }
@@ -102,7 +99,7 @@ impl<'a> Value<'a> {
                 return Ok(None);
             }
             Form::Bare(Some(len)) => pglzx::decompress(self.bytes, len).map_err(Into::into),
-            Form::Bare(None) => {
+            Form::Plain(_) | Form::Bare(None) => {
                 return self.walk(|_| {}).is_none().then(|| self.salvage()).transpose();
             }
         };
@@ -112,7 +109,30 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// All that comes before the first bad byte.
+    /// What to say of a value in which no fault was found.
+    pub fn caveat(&self) -> &'static str {
+        match self.form {
+            Form::Plain(None) | Form::Bare(None) => {
+                "no fault found, but no byte is known to be sound: there is no checksum, \
+                 and without --size a lost end does not show"
+            }
+            _ if self.is_clipped() => {
+                "it decodes, but is probably damaged, and no byte is known to be sound: \
+                 its last match runs past the raw size, which no compressor writes"
+            }
+            _ => {
+                "no fault found, but no byte is known to be sound: there is no checksum, \
+                 and most changed bytes decode without an error"
+            }
+        }
+    }
+
+    fn is_clipped(&self) -> bool {
+        let stream = &self.bytes[self.header.map_or(0, |header| header.payload_pos)..];
+        self.storage() == Storage::Pglz && Some(steps::pglz_len(stream)) > self.raw_len()
+    }
+
+    /// All that decodes before the first fault shows.
     pub fn salvage(&self) -> Result<Vec<u8>> {
         let (mut len, mut raw) = (0, Vec::new());
         self.walk(|step| len += step.kind.len());
@@ -126,8 +146,8 @@ impl<'a> Value<'a> {
         Ok(raw)
     }
 
-    /// Visits the literals and matches up to the first bad byte, and returns that. It allocates
-    /// nothing for the value, whatever the header claims.
+    /// Visits the literals and matches up to the first fault, and returns that. It allocates nothing
+    /// for the value, whatever the header claims.
     pub fn walk(&self, mut visit: impl FnMut(Step<'a>)) -> Option<Damage> {
         let actual = self.bytes.len();
         let (start, stated) =
@@ -142,23 +162,21 @@ impl<'a> Value<'a> {
         let fault = match self.storage() {
             Storage::Pglz => steps::pglz(bytes, start, self.raw_len(), visit),
             Storage::Lz4 => steps::lz4(bytes, start, self.raw_len().unwrap_or(0), visit),
-            _ => steps::plain(bytes, start, visit),
-        };
-        let (at, cause) = match fault {
-            Err(fault) if stated == actual || !fault.is_early_end => (fault.at, fault.cause),
-            Ok(()) if stated == actual => return None,
-            _ if stated > actual => {
-                (end, format!("the input is cut short: its header states {stated} bytes"))
-            }
             _ => {
-                (end, format!("the header says that the datum ends, but there are {actual} bytes"))
+                steps::plain(bytes, start, self.raw_len().filter(|_| self.header.is_none()), visit)
             }
         };
-        Some(Damage { at, decoded, cause })
+        let Fault { cause, place } = match fault {
+            Err(fault) if stated == actual || matches!(fault.place, Place::AtOrBefore(_)) => fault,
+            Ok(()) if stated == actual => return None,
+            _ => Fault::wrong_length(stated, actual),
+        };
+        Some(Damage { cause, place, decoded })
     }
 
     fn storage(&self) -> Storage {
-        self.header.map_or(Storage::Pglz, |header| header.storage)
+        let bare = if matches!(self.form, Form::Plain(_)) { Storage::Plain } else { Storage::Pglz };
+        self.header.map_or(bare, |header| header.storage)
     }
 }
 

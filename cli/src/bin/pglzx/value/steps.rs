@@ -1,10 +1,12 @@
-//! A payload of any method as its literals and matches, up to the first bad byte.
+//! A payload of any method as its literals and matches, up to the first fault.
 //!
 //! Each function reads `bytes[start..]`, and gives positions in `bytes`. A match that it visits
 //! never starts before the output, and the steps never add up to more than the raw size.
 
+use super::Place;
 use pglzx::datum::MAX_LEN;
 use pglzx::{DecompressError, ItemKind};
+use std::cmp::Ordering;
 
 /// An LZ4 block ends in at least this many literals, if it has a match.
 const LZ4_LAST_LITERALS: usize = 5;
@@ -35,41 +37,64 @@ impl StepKind<'_> {
 }
 
 pub struct Fault {
-    pub at: usize,
     pub cause: String,
-    /// Whether more input could have made it right.
-    pub is_early_end: bool,
+    pub place: Place,
 }
 
 impl Fault {
-    fn new(at: usize, cause: impl Into<String>) -> Self {
-        Self { at, cause: cause.into(), is_early_end: false }
+    fn too_short(decoded: usize, raw_len: usize) -> Self {
+        let cause = format!("the input ends after {decoded} of {raw_len} raw bytes");
+        Self { cause, place: Place::EndsEarly }
     }
 
-    fn early_end(at: usize, cause: impl Into<String>) -> Self {
-        Self { is_early_end: true, ..Self::new(at, cause) }
+    fn too_long(raw_len: usize) -> Self {
+        let cause = format!("the input goes on past the raw size of {raw_len}");
+        Self { cause, place: Place::Unknown }
     }
 
-    fn too_short(at: usize, decoded: usize, raw_len: usize) -> Self {
-        Self::early_end(at, format!("the stream ends after {decoded} of {raw_len} raw bytes"))
-    }
-
-    fn too_long(at: usize, raw_len: usize) -> Self {
-        Self::new(at, format!("the stream goes on past the raw size of {raw_len}"))
+    pub fn wrong_length(stated: usize, actual: usize) -> Self {
+        let (cause, place) = match actual < stated {
+            true => ("the input is cut short", Place::EndsEarly),
+            false => ("the input is too long", Place::Unknown),
+        };
+        Self {
+            cause: format!("{cause}: it has {actual} bytes, and its header states {stated}"),
+            place,
+        }
     }
 
     fn bad_offset(at: usize, offset: usize, decoded: usize) -> Self {
-        Self::new(at, format!("a match has the bad offset {offset}, with {decoded} bytes decoded"))
+        let cause = format!(
+            "at byte {at}, a match has the bad offset {offset}, with {decoded} bytes decoded"
+        );
+        Self { cause, place: Place::AtOrBefore(at) }
     }
 }
 
 pub fn plain<'a>(
     bytes: &'a [u8],
     start: usize,
+    raw_len: Option<usize>,
     mut visit: impl FnMut(Step<'a>),
 ) -> Result<(), Fault> {
-    visit(Step { at: start, raw_pos: 0, kind: StepKind::Literals(&bytes[start..]) });
-    Ok(())
+    let len = bytes.len() - start;
+    let raw_len = raw_len.unwrap_or(len);
+    let kind = StepKind::Literals(&bytes[start..][..len.min(raw_len)]);
+    visit(Step { at: start, raw_pos: 0, kind });
+    match len.cmp(&raw_len) {
+        Ordering::Less => Err(Fault::too_short(len, raw_len)),
+        Ordering::Equal => Ok(()),
+        Ordering::Greater => Err(Fault::too_long(raw_len)),
+    }
+}
+
+/// What a pglz stream yields if its last match is not clipped.
+pub fn pglz_len(stream: &[u8]) -> usize {
+    let lens = pglzx::items(stream).map_while(Result::ok).map(|item| match item.kind {
+        ItemKind::Literal(_) => 1,
+        ItemKind::Match { len, .. } => len,
+    });
+    lens.sum()
 }
 
 /// Follows PostgreSQL's decoder. Without `raw_len`, the stream may end after any item.
@@ -88,12 +113,15 @@ pub fn pglz<'a>(
             Some(Err(DecompressError::BadOffset { stream_pos, offset, .. })) => {
                 return Err(Fault::bad_offset(start + stream_pos, offset, decoded));
             }
-            Some(Err(DecompressError::TruncatedTag { stream_pos })) => {
-                return Err(Fault::early_end(start + stream_pos, "a tag is cut short"));
+            Some(Err(DecompressError::TruncatedTag { .. })) => {
+                let cause = format!("the input ends inside a tag, with {decoded} bytes decoded");
+                return Err(Fault { cause, place: Place::EndsEarly });
             }
-            Some(Err(error)) => return Err(Fault::new(next, error.to_string())),
+            Some(Err(error)) => {
+                return Err(Fault { cause: error.to_string(), place: Place::Unknown });
+            }
             None if raw_len.is_none() => return Ok(()),
-            None => return Err(Fault::too_short(bytes.len(), decoded, limit)),
+            None => return Err(Fault::too_short(decoded, limit)),
         };
         let at = start + item.stream_pos;
         let (kind, size) = match item.kind {
@@ -107,7 +135,7 @@ pub fn pglz<'a>(
         visit(Step { at, raw_pos: decoded, kind });
         (decoded, next) = (decoded + kind.len(), at + size);
     }
-    if next < bytes.len() { Err(Fault::too_long(next, limit)) } else { Ok(()) }
+    if next < bytes.len() { Err(Fault::too_long(limit)) } else { Ok(()) }
 }
 
 /// Reads an LZ4 block: sequences of a token, literals, an offset and the rest of a length.
@@ -118,7 +146,7 @@ pub fn lz4<'a>(
     mut visit: impl FnMut(Step<'a>),
 ) -> Result<(), Fault> {
     let (mut at, mut decoded) = (start, 0);
-    let cut = |decoded| Fault::too_short(bytes.len(), decoded, raw_len);
+    let cut = |decoded| Fault::too_short(decoded, raw_len);
     loop {
         let token = *bytes.get(at).ok_or_else(|| cut(decoded))?;
         at += 1;
@@ -128,7 +156,7 @@ pub fn lz4<'a>(
         (at, decoded) = (at + len, decoded + len);
         if decoded == raw_len {
             let is_whole = len == wanted && at == bytes.len();
-            return if is_whole { Ok(()) } else { Err(Fault::too_long(at, raw_len)) };
+            return if is_whole { Ok(()) } else { Err(Fault::too_long(raw_len)) };
         }
 
         let tag = at;
@@ -141,7 +169,7 @@ pub fn lz4<'a>(
         let len = lz4_length(token & 15, bytes, &mut at).ok_or_else(|| cut(decoded))?;
         let len = len.saturating_add(4);
         if len.saturating_add(LZ4_LAST_LITERALS) > raw_len - decoded {
-            return Err(Fault::too_long(tag, raw_len));
+            return Err(Fault::too_long(raw_len));
         }
         visit(Step { at: tag, raw_pos: decoded, kind: StepKind::Match { offset, len } });
         decoded += len;
