@@ -31,6 +31,10 @@ END $$;
 CREATE TABLE staged (k text, n int DEFAULT 0);
 CREATE TABLE keyed (k text UNIQUE, n int DEFAULT 0);
 CREATE INDEX ON keyed (n);
+CREATE TABLE reused (k text, n int DEFAULT 0);
+CREATE INDEX ON reused (k, n);
+CREATE INDEX ON reused (k) WHERE n >= 0;
+CREATE INDEX ON reused (n) INCLUDE (k);
 CREATE TABLE partly (k text, n int DEFAULT 0);
 CREATE INDEX ON partly (k) WHERE n > 0;
 CREATE TABLE parted (k text, n int DEFAULT 0) PARTITION BY LIST (n);
@@ -53,8 +57,10 @@ END $$;
 
 CREATE TABLE key_cases (name, script) AS VALUES
   ('key', 'INSERT INTO keyed VALUES (%s); UPDATE keyed SET n = 1; REINDEX TABLE keyed'),
+  ('INCLUDE', 'INSERT INTO covered VALUES (%s); UPDATE covered SET n = 1'),
   ('partial index', 'INSERT INTO partly VALUES (%s); UPDATE partly SET n = 1'),
-  ('another partition', 'INSERT INTO parted VALUES (%s); UPDATE parted SET n = 1');
+  ('partition', 'INSERT INTO parted VALUES (%s, 1); REINDEX TABLE indexed_part'),
+  ('copied from a partition', 'INSERT INTO parted VALUES (%s); UPDATE parted SET n = 1');
 INSERT INTO key_cases SELECT name, 'INSERT INTO staged VALUES (%s);' || script FROM (VALUES
   ('copied', 'INSERT INTO keyed TABLE staged; REINDEX TABLE keyed'),
   ('copied to INCLUDE', 'INSERT INTO covered VALUES ('''');

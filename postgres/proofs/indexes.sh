@@ -95,9 +95,11 @@ for level in $(levels toast); do
   done
   check_equal "ours at $level: INSERT indexes a long key at stock" \
     "$(size_in_index "long_$level")" "$(size_in_table long_theirs)"
-  check_equal "ours at $level: so does CREATE INDEX" \
-    "$(size_in_index "copied_$level")" "$(size_in_table copied_theirs)"
-  [[ $level == stock ]] || check "ours at $level: although the table has other bytes" \
+  check_equal "ours at $level: CREATE INDEX takes the smaller of that and the table's bytes" \
+    "$(size_in_index "copied_$level")" "$(sql db "
+      SELECT sum(least(pg_column_size(a.k), pg_column_size(b.k)))
+      FROM copied_$level a JOIN copied_theirs b USING (k)")"
+  [[ $level == stock ]] || check "ours at $level: the table's differ from stock's" \
     test "$(size_in_table "copied_$level")" -ne "$(size_in_table copied_theirs)"
 done
 check_equal "the keys and the catalog rows each cross their limit" \

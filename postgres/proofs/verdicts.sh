@@ -1,4 +1,4 @@
-# No TOAST level decides whether a row is accepted, or stays usable.
+# No TOAST level gets a row refused that stock accepts, or leaves an accepted row unusable.
 # shellcheck shell=bash source=postgres/lib/proof.sh
 source "$(dirname "$0")/../lib/proof.sh"
 
@@ -19,7 +19,17 @@ copy_during_build() {
   wait $!
 }
 
-REUSE="UPDATE keyed SET n = n + 1; REINDEX TABLE keyed; VACUUM FULL keyed"
+# A key that was compressed before an index stored it keeps the benefit of a smaller level.
+same_limits() {
+  paste -d '|' theirs ours | awk -F '|' '$2 != $4 && !($1 ~ /^(copied|later)/ && $4 > $2 + 0) {
+    print; bad = 1 } END { exit bad }'
+}
+
+# reuse TABLE: puts its keys into its indexes again, in each way.
+reuse() {
+  sql db "UPDATE $1 SET n = n + 1; UPDATE $1 SET n = n + 1, k = k;
+    REINDEX TABLE $1; REINDEX TABLE CONCURRENTLY $1; VACUUM FULL $1"
+}
 
 cluster_init db "$STOCK" "autovacuum = off"
 cluster_start db "$STOCK"
@@ -37,19 +47,21 @@ levels=$(levels toast)
 ((QUICK == 0)) || levels="fast max"
 for level in $levels; do
   verdicts "$level" >ours
-  check "at $level, each limit is where stock's is" diff theirs ours
+  check "at $level, each limit is where stock's is" same_limits
 done
-sql db "SET pglzx.toast_compression_level = fast; INSERT INTO keyed VALUES (prose($limit));
-  SET pglzx.toast_compression_level = max; INSERT INTO staged VALUES (prose($limit + 50))"
-check_fails "a key that fits only at max is refused" "index row size" \
-  sql db "INSERT INTO keyed TABLE staged"
-check_fails "also if it arrives during a concurrent build" "index row size" copy_during_build
+sql db "SET pglzx.toast_compression_level = fast;
+  INSERT INTO keyed VALUES (prose($limit)); INSERT INTO staged VALUES (prose($limit))"
+check_equal "the longest key is too big as fast has it" \
+  "$(sql db "SELECT pg_column_size(k) > 2704 FROM staged")" t
+check "it can arrive so during a concurrent build" copy_during_build
+sql db "SET pglzx.toast_compression_level = max; UPDATE staged SET k = prose($limit + 50)"
+check_fails "a longer key is refused" "index row size" sql db "INSERT INTO reused SELECT k || '' FROM staged"
 cluster_stop db
 
 cluster_start db "$STOCK"
-check "a stock server can update and reindex the longest key, written at fast" sql db "$REUSE"
-check "a stock server copies in the key that fits only at max" sql db "INSERT INTO keyed TABLE staged"
+check "a stock server can update and reindex the longest key, written at fast" reuse keyed
+check "a stock server copies in the longer key as max has it" sql db "INSERT INTO reused TABLE staged"
 cluster_stop db
 
 cluster_start db "$OURS"
-check "ours can still update and reindex that row" sql db "$REUSE"
+check "ours can still update and reindex that row" reuse reused

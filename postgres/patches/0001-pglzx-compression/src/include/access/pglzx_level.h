@@ -23,10 +23,9 @@ extern PGLZ_Level toast_pglz_level(Relation rel, int attribute, Datum value);
 
 struct EState;
 struct IndexInfo;
-extern void index_keys_to_stock(Relation index, Relation heap,
-								struct IndexInfo *indexInfo,
-								struct EState *estate,
-								Datum *values, const bool *isnull,
-								bool unchanged);
+extern void index_shrink_keys(Relation index, Relation heap,
+							  struct IndexInfo *indexInfo,
+							  struct EState *estate,
+							  Datum *values, const bool *isnull);
 
 #endif							/* PGLZX_LEVEL_H */

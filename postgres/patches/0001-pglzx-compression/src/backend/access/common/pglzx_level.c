@@ -4,9 +4,9 @@
  *	  The settings that choose a pglz level, and where they apply.
  *
  * A level changes the size of a value, and heap and index rows have limits on
- * theirs.  Whether a row is accepted must not depend on a setting, or a dump
- * might fail to restore, and an index might fail to rebuild.  So wherever the
- * size of a value can decide that, we go by the stock level.
+ * theirs.  A setting must not get a row refused, or make an index fail to
+ * rebuild.  So we keep to the stock level where the size of a value can decide
+ * that, and never hand an index a key that is bigger than stock's.
  *
  * Portions Copyright (c) 1996-2026, PostgreSQL Global Development Group
  *
@@ -25,7 +25,6 @@
 #include "access/sysattr.h"
 #include "access/toast_internals.h"
 #include "catalog/catalog.h"
-#include "catalog/index.h"
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -177,7 +176,7 @@ toast_pglz_level(Relation rel, int attribute, Datum value)
 		return PGLZ_LEVEL_STOCK;
 
 	/*
-	 * index_keys_to_stock() lets us index a value of any level, but a server
+	 * index_shrink_keys() lets us index a value of any level, but a server
 	 * without pglzx must be able to rebuild the index too.  The transient heap
 	 * of a rewrite has no indexes yet, so ask the table that it will replace,
 	 * which the rewrite has locked.
@@ -194,73 +193,43 @@ toast_pglz_level(Relation rel, int attribute, Datum value)
 #ifdef USE_PGLZX
 
 /*
- * Has the index accepted this row's value for its column i before?
- *
- * Then we don't make it bigger.  A server that copies keys as they are may
- * have let in one that fits only as the table has it, and that row has to stay
- * usable.
- */
-static bool
-accepted_before(Relation index, Relation heap, IndexInfo *indexInfo, int i,
-				bool unchanged)
-{
-	/* A refresh rebuilds the index too, but over new rows. */
-	if (ReindexIsProcessingIndex(RelationGetRelid(index)))
-		return index->rd_index->indisvalid &&
-			heap->rd_rel->relkind != RELKIND_MATVIEW;
-
-	/* The hint covers neither the predicate nor the included columns. */
-	return unchanged && indexInfo->ii_Predicate == NIL &&
-		i < indexInfo->ii_NumIndexKeyAttrs;
-}
-
-/*
- * Return a pglz-compressed key as the stock level would have left it.
+ * Return the smaller of a pglz-compressed key and its form at the stock level.
  */
 static Datum
-key_to_stock(Datum key, bool may_grow)
+shrink_key(Datum key)
 {
 	struct varlena *raw = detoast_attr((struct varlena *) DatumGetPointer(key));
-	Datum		result;
+	Size		size = toast_datum_size(key);
+	Datum		stock;
 
-	result = toast_compress_datum(PointerGetDatum(raw), TOAST_PGLZ_COMPRESSION);
-	if (DatumGetPointer(result) == NULL)
-		result = PointerGetDatum(raw);
-	else
-		pfree(raw);
+	/* The size of an external value leaves out its length word. */
+	if (VARATT_IS_EXTERNAL(DatumGetPointer(key)))
+		size += VARHDRSZ;
 
-	if (!may_grow)
-	{
-		/* The size of an external value leaves out its length word. */
-		Size		size = toast_datum_size(key) +
-			(VARATT_IS_EXTERNAL(DatumGetPointer(key)) ? VARHDRSZ : 0);
+	stock = toast_compress_datum(PointerGetDatum(raw), TOAST_PGLZ_COMPRESSION);
+	pfree(raw);
 
-		if (size < VARSIZE(DatumGetPointer(result)))
-			return key;
-	}
-
-	return result;
+	if (DatumGetPointer(stock) != NULL && VARSIZE(DatumGetPointer(stock)) <= size)
+		return stock;
+	return key;
 }
 
 #endif							/* USE_PGLZX */
 
 /*
- * Bring the values that FormIndexDatum() took from a row of "heap" to the
- * stock level.  The replacements live in the per-tuple memory context.
+ * See that none of the values that FormIndexDatum() took from a row of "heap"
+ * is bigger than at the stock level.  The replacements live in the per-tuple
+ * memory context.
  *
  * An index copies a compressed key as it is.  That key may have been written
  * at any level: before the index existed, or in another table.
  *
- * This cannot be left to index_form_tuple(), which also forms tuples from
- * those that are in the index already.  A page split counts on them not
- * growing.
- *
- * "unchanged" is index_insert()'s hint that an update left the key alone.
+ * A key that is smaller than stock's stays so.  It may be in the index
+ * already, and fit only as it is; its row has to stay usable.
  */
 void
-index_keys_to_stock(Relation index, Relation heap, IndexInfo *indexInfo,
-					EState *estate, Datum *values, const bool *isnull,
-					bool unchanged)
+index_shrink_keys(Relation index, Relation heap, IndexInfo *indexInfo,
+				  EState *estate, Datum *values, const bool *isnull)
 {
 #ifdef USE_PGLZX
 	int			nexprs = 0;
@@ -288,8 +257,7 @@ index_keys_to_stock(Relation index, Relation heap, IndexInfo *indexInfo,
 			continue;
 
 		oldcontext = MemoryContextSwitchTo(GetPerTupleMemoryContext(estate));
-		values[i] = key_to_stock(values[i],
-								 !accepted_before(index, heap, indexInfo, i, unchanged));
+		values[i] = shrink_key(values[i]);
 		MemoryContextSwitchTo(oldcontext);
 	}
 #endif

@@ -128,7 +128,7 @@ foreach my $case (
 	[ '(length(v), coalesce(w, \'\'))', 'max' ],
 	[ '(length(v), coalesce(v, \'\'))', 'stock' ],
 	[ '((v::varchar))', 'stock' ],
-	[ '((t))', 'stock' ],
+	[ '((ROW(v)::one))', 'stock' ],
 	[ 'USING brin (v)', 'stock' ],
 	[ 'USING hash (v)', 'max' ],
 	[ 'USING gin (string_to_array(v, \'a\'))', 'max' ])
@@ -145,6 +145,12 @@ foreach my $case (
 		"$expected\n$expected",
 		"level with an index on $index");
 }
+is( query(
+		"SET pglzx.toast_compression_level = max;
+		 CREATE TABLE t (v text); CREATE INDEX ON t ((t));
+		 INSERT INTO t VALUES ($value); SELECT pg_column_size(v) FROM t"),
+	$stock_value,
+	'level with an index on the whole row');
 
 # Page images written at each level are replayed after a crash.
 my %wal_bytes;
