@@ -10,7 +10,7 @@ DROP_IN=$OURS/pglzx/lib/libpglzx_compat.a
 linked_pglz() {
   rm -rf tool
   cp -R "$POSTGRES_DIR/lib/pgxs-tool" tool
-  logged make.log make -C tool tool PG_CONFIG="$1/bin/pg_config" "${@:2}"
+  logged make.log make -C tool tool PG_CONFIG="$1/bin/pg_config" CC="${CC:-cc}" "${@:2}"
   tool/tool
   if [[ $(readelf -n tool/tool) == *pglzx-drop-in* ]]; then echo pglzx; else echo stock; fi
 }

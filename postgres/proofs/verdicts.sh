@@ -15,7 +15,7 @@ verdicts() {
 copy_during_build() {
   sql db "CREATE INDEX CONCURRENTLY ON gated (k) WHERE gate(n)" &
   wait_for_sql db "SELECT count(*) = 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
-  sql db "INSERT INTO gated TABLE staged; SELECT nextval('gate_open')"
+  sql db "INSERT INTO gated TABLE staged; SELECT nextval('gate_open')" >/dev/null
   wait $!
 }
 
