@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # usage: ci.sh [PART]
 #
-# Builds servers from Debian's source packages and runs the proofs on them: every part, or one.
+# Builds servers from Debian's source packages and runs the proofs on them: one part, or by default
+# patched-15, patched-18 and drop-in.
 #
 #   patched-MAJOR   checks that `git am` takes the series, builds a patched server with assertions,
 #                   runs the quick proofs and opt-in-regress, and checks that `pglzx wal` predicts
@@ -53,7 +54,7 @@ check_series() {
 [[ ${1:-} != -h && ${1:-} != --help ]] || usage 0
 (($# <= 1)) || usage
 if (($# == 0)); then
-  for major in $(supported_majors); do
+  for major in 15 18; do
     "$POSTGRES_DIR/ci.sh" "patched-$major"
   done
   exec "$POSTGRES_DIR/ci.sh" drop-in

@@ -36,7 +36,7 @@ if grep -q pglzx_decompress "$STOCK/bin/postgres"; then
   die "$STOCK is not a stock server: it holds pglzx"
 fi
 MODE=drop-in
-[[ $("$OURS/bin/pg_config" --configure) != *--with-pglzx* ]] || MODE=patched
+! grep -q pglzx.wal_compression_level "$OURS/bin/postgres" || MODE=patched
 export OURS STOCK PG_SOURCE PG_MAJOR MODE QUICK
 
 proofs=("$POSTGRES_DIR"/proofs/*.sh)
