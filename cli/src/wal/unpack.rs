@@ -11,7 +11,8 @@ use std::path::Path;
 
 /// The most that is read of the headers before a tar's member, all of which go into memory.
 const MAX_TAR_HEADERS: u64 = 4 << 20;
-const MAX_MEMBER_PATH: usize = 4096;
+/// The most that is kept of a member's path, counted from its end.
+const MAX_MEMBER_PATH: usize = 256;
 /// One byte more than any segment, so that a longer file shows.
 pub(super) const MAX_LEN: u64 = *SEGMENT_SIZES.end() as u64 + 1;
 
@@ -80,12 +81,9 @@ impl Unpacker {
             let Some(member) = members.next().transpose()? else { return Ok(()) };
             allowance.set(u64::MAX);
 
-            // Messages rely on a name without NUL, as a real file's is.
-            let inner = String::from_utf8_lossy(&member.path_bytes()).replace('\0', "\u{fffd}");
+            let inner = shortened(&member.path_bytes());
             let (kind, at) = (member.header().entry_type(), member.raw_file_position());
-            if inner.len() > MAX_MEMBER_PATH {
-                return Err(io::Error::other("a name in the tar is longer than any path"));
-            } else if name::stem(&inner) == "pg_wal" && name::is_tar(&inner) {
+            if name::stem(&inner) == "pg_wal" && name::is_tar(&inner) {
                 return Err(io::Error::other("it holds pg_wal.tar: unpack the outer tar first"));
             } else if !name::is_segment(&inner) || !(kind.is_file() || kind.is_gnu_sparse()) {
                 continue;
@@ -101,6 +99,13 @@ impl Unpacker {
             copied?;
         }
     }
+}
+
+/// A member's path, for messages. Those rely on a name without NUL, as a real file's is.
+fn shortened(path: &[u8]) -> String {
+    let (lost, kept) = path.split_at(path.len().saturating_sub(MAX_MEMBER_PATH));
+    let kept = String::from_utf8_lossy(kept).replace('\0', "\u{fffd}");
+    if lost.is_empty() { kept } else { format!("...{kept}") }
 }
 
 enum TarInput<'a> {

@@ -148,7 +148,7 @@ fn a_tar_is_read_in_any_order() {
     let (tidy, mut members) = (report(&sandbox, "wal"), writer.segments());
     members.reverse();
     members[0] =
-        (format!("{}/{}.gz", "long".repeat(50), members[0].0), compress("gz", &members[0].1));
+        (format!("{}/{}.gz", "long".repeat(5000), members[0].0), compress("gz", &members[0].1));
     members.insert(1, (format!("archive_status/{}.done", members[1].0), vec![]));
     members.push(("base/1/1255".into(), noise(20_000)));
     let tar = tar_of(&members);

@@ -1,9 +1,10 @@
-"""Memory on a gigabyte of WAL, a quarter of it in one record."""
+"""Memory on a gigabyte of WAL, a quarter of it in one record, in files and from a pipe."""
 
 import json
 import os
 import subprocess
 import sys
+from typing import IO
 
 from common import Setup, expect
 
@@ -20,14 +21,25 @@ def check(setup: Setup) -> None:
         # Each rewrite logs every page of the table as an image.
         cluster.sql(WORK + "VACUUM FULL t;" * 14)
 
-    command = [str(setup.pglzx), "wal", "--json", str(cluster.wal)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+    records = read(setup, "pg_wal", str(cluster.wal))
+    # The largest window that is accepted, and segments in the wrong order.
+    script = "ls -r | tar -c -T - | zstd -1 --long=27"
+    with subprocess.Popen(script, shell=True, cwd=cluster.wal, stdout=subprocess.PIPE) as packer:
+        piped = read(setup, "a piped tar with a window of 128 MiB", "-", packer.stdout)
+    expect(piped == records, f"both hold {records} records")
+
+
+def read(setup: Setup, what: str, path: str, stdin: IO[bytes] | None = None) -> int:
+    """Returns the count of records."""
+    command = [str(setup.pglzx), "wal", "--json", path]
+    with subprocess.Popen(command, stdin=stdin, stdout=subprocess.PIPE) as process:
         assert process.stdout
         report = json.load(process.stdout)
         _, status, usage = os.wait4(process.pid, 0)
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     expect(
         status == 0 and report["wal_bytes"] > 2**30 and peak < 200e6,
-        f"{report['wal_bytes'] / 1e9:.2f} GB of WAL with {report['images']} images "
+        f"{what}: {report['wal_bytes'] / 1e9:.2f} GB of WAL with {report['images']} images "
         f"is read in {peak / 1e6:.0f} MB",
     )
+    return int(report["records"])
