@@ -16,7 +16,7 @@ const LEAST_IMAGES: u64 = 10;
 /// `wal_compression` is a Boolean.
 const FIRST_WITH_METHODS: u8 = 15;
 /// The majors that `postgres/patches` has patches for.
-const PATCHED_MAJORS: [u8; 2] = [15, 18];
+const PATCHED_MAJORS: [u8; 3] = [15, 17, 18];
 
 /// Each is one line, and the same on every run.
 pub struct Advice {

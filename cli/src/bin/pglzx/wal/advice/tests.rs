@@ -196,8 +196,8 @@ fn advice_never_buys_cpu_dearly_and_stays_put_once_it_is_taken() {
 }
 
 #[test]
-fn patches_are_advised_only_where_they_exist() {
+fn patches_are_advised_exactly_where_they_exist() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../postgres/patches/0001-pglzx-compression");
     let has_patch = |major: &u8| std::fs::exists(format!("{folder}/{major}.diff")).unwrap();
-    assert!(PATCHED_MAJORS.iter().all(has_patch));
+    assert_eq!((13..30).filter(has_patch).collect::<Vec<_>>(), PATCHED_MAJORS);
 }
