@@ -5,7 +5,7 @@ use crate::format::{GROUP_ITEMS, MAX_OFFSET, MIN_MATCH};
 use crate::simd::*;
 use core::arch::aarch64::*;
 use core::mem::transmute;
-use wide::{bytemuck::cast, i16x8, u8x16};
+use wide::{i16x8, u8x16};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Neon;
