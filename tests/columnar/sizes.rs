@@ -85,6 +85,7 @@ fn rows_of_different_lengths() {
 }
 
 #[test]
+#[cfg_attr(not(target_pointer_width = "64"), ignore = "`SmallRng` is another generator here")]
 fn text_is_compressed() {
     use Feature::*;
     let phrase = Kind::Random.generate(&mut data::rng(2), 150);
