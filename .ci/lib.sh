@@ -26,6 +26,19 @@ install_from_conda() {
     touch "$1/complete"
 }
 
+servers=
+
+# conda_server MAJOR: installs conda-forge's PostgreSQL in $servers/MAJOR, until the script ends.
+conda_server() {
+    command -v micromamba >/dev/null || die "these servers come from conda-forge, which needs micromamba"
+    if [[ -z $servers ]]; then
+        servers=$(mktemp -d)
+        trap 'rm -rf "$servers"' EXIT
+    fi
+    micromamba create --quiet --yes --prefix "$servers/$1" --channel conda-forge "postgresql=$1"
+    chmod -R a+rX "$servers" # Root runs them as another user.
+}
+
 # Puts the oldest Rust that Cargo.toml allows on PATH, with its standard library's source and
 # build for aarch64. It comes from conda-forge where there is a micromamba, or else from rustup.
 use_oldest_rust() {
