@@ -46,6 +46,12 @@ CREATE INDEX ON covered (n) INCLUDE (k);
 CREATE MATERIALIZED VIEW viewed AS TABLE staged;
 CREATE INDEX ON viewed (k);
 
+-- A key that stock shrinks to fit an index, and that fast leaves too big even to form an index row.
+CREATE FUNCTION genome() RETURNS text RETURN (
+  SELECT repeat(translate(string_agg(md5(i::text), '' ORDER BY i), '0123456789abcdef', repeat('acgt', 4)), 31)
+  FROM generate_series(1, 60) i);
+CREATE TABLE swapped (k text, n int);
+
 -- An index with gate() as its predicate stalls at the first row, until gate_open is advanced.
 CREATE TABLE gated AS SELECT '' AS k, 0 AS n;
 CREATE SEQUENCE gate_open;

@@ -54,6 +54,10 @@ sql db "SET pglzx.toast_compression_level = fast;
 check_equal "the longest key is too big as fast has it" \
   "$(sql db "SELECT pg_column_size(k) > 2704 FROM staged")" t
 check "it can arrive so during a concurrent build" copy_during_build
+check_equal "another key is too big for any index row" "$(sql db "SET pglzx.toast_compression_level = fast;
+  INSERT INTO swapped VALUES (genome(), 1), (genome(), 2); SELECT min(pg_column_size(k)) > 8191 FROM swapped")" t
+check "a deferred constraint takes it, and can check it again" \
+  sql db "ALTER TABLE swapped ADD UNIQUE (n, k) DEFERRABLE; UPDATE swapped SET n = 3 - n"
 sql db "SET pglzx.toast_compression_level = max; UPDATE staged SET k = prose($limit + 50)"
 check_fails "a longer key is refused" "index row size" sql db "INSERT INTO reused SELECT k || '' FROM staged"
 cluster_stop db
