@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
-# usage: ci.sh [PART]
+# usage: ci.sh [PART [PG_SOURCE]]
 #
-# Builds servers from Debian's source packages and runs the proofs on them: one part, or by default
-# patched-15, patched-18 and drop-in.
+# Builds servers from Debian's source packages, or from PG_SOURCE, and runs the proofs on them: one
+# part, or by default patched-15, patched-18 and drop-in-15.
 #
 #   patched-MAJOR   checks that `git am` takes the series, builds a patched server with assertions,
 #                   runs the quick proofs and opt-in-regress, and checks that `pglzx wal` predicts
 #                   its WAL from a stock server's. There is one for each major.
-#   drop-in         builds a drop-in 15, and runs the quick proofs that apply to it
+#   drop-in-MAJOR   builds a drop-in, and runs the quick proofs that apply to it
 #
 # The stock 15 is Debian's postgresql-15. For another major, a stock server is built too.
 
@@ -16,7 +16,8 @@ source "$(dirname "$0")/lib/tree.sh"
 
 # prepare MAJOR: puts its source in $source, and sets $stock to a stock server.
 prepare() {
-  "$POSTGRES_DIR/fetch-source.sh" "$1" "$source"
+  [[ $source != "$folder/source" ]] || "$POSTGRES_DIR/fetch-source.sh" "$1" "$source"
+  [[ $(source_version "$source") == "$1".* ]] || die "$source is not a release of PostgreSQL $1"
   untouched=$(fingerprint "$source")
   if [[ $1 == 15 ]]; then
     stock=/usr/lib/postgresql/15
@@ -52,12 +53,12 @@ check_series() {
 }
 
 [[ ${1:-} != -h && ${1:-} != --help ]] || usage 0
-(($# <= 1)) || usage
+(($# <= 2)) || usage
 if (($# == 0)); then
   for major in 15 18; do
     "$POSTGRES_DIR/ci.sh" "patched-$major"
   done
-  exec "$POSTGRES_DIR/ci.sh" drop-in
+  exec "$POSTGRES_DIR/ci.sh" drop-in-15
 fi
 
 folder=$(mktemp -d)
@@ -65,7 +66,7 @@ trap 'rm -rf "$folder"' EXIT
 # Root runs the servers as another user.
 umask 022
 chmod 755 "$folder"
-source=$folder/source
+source=${2:-$folder/source}
 server=$folder/server
 
 case $1 in
@@ -79,8 +80,8 @@ case $1 in
     cargo build --quiet --locked --release --manifest-path="$POSTGRES_DIR/../Cargo.toml"
     "$POSTGRES_DIR/../cli/tests/server/check.py" "$server/bin" --stock "$stock/bin" --only records
     ;;
-  drop-in)
-    prepare 15
+  drop-in-*)
+    prepare "${1#drop-in-}"
     build drop-in "$server"
     "$POSTGRES_DIR/prove.sh" --quick "$server" "$stock" "$source"
     ;;
