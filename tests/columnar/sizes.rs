@@ -49,9 +49,23 @@ fn a_column_costs_what_it_holds() {
     costs(&[Level::Balanced], ColumnDictionary, 4 * 2, |rng, _| {
         (0..4).map(|_| [3, 90, 170, 250][rng.random_range(0..4)]).collect()
     });
-    costs(&[Level::Balanced], ColumnSameKeys, 3, |rng, _| {
+    costs(&LEVELS, ColumnSameKeys, 3, |rng, _| {
         [b"pending\x01", b"Shipped\xf0", b"RETURNED", b"\x05lost..."][rng.random_range(0..4)].into()
     });
+}
+
+#[test]
+fn a_wide_field_of_few_values_costs_its_keys() {
+    let uuid = |base: u128, rng: &mut SmallRng| base.wrapping_pow(rng.random_range(100..110u32));
+    // The keys take 4 bits, and the values 7 or 13 for each row. Words can be lost to their hash.
+    for base in (3..43).step_by(2) {
+        costs(&LEVELS, Feature::ColumnSameKeys, 4 + 7 + 64, |rng, _| {
+            uuid(base, rng).to_le_bytes().into()
+        });
+        costs(&LEVELS, Feature::ColumnSameKeys, 4 + 13 + 64, |rng, _| {
+            format!("{:032x}", uuid(base, rng)).into()
+        });
+    }
 }
 
 #[test]
@@ -85,13 +99,14 @@ fn rows_of_different_lengths() {
 }
 
 #[test]
-#[cfg_attr(not(target_pointer_width = "64"), ignore = "`SmallRng` is another generator here")]
 fn text_is_compressed() {
     use Feature::*;
-    let phrase = Kind::Random.generate(&mut data::rng(2), 150);
-    costs(&LEVELS, Match, 100, |rng, _| {
-        phrase[rng.random_range(0..50)..rng.random_range(100..150)].into()
-    });
+    for seed in 0..50 {
+        let phrase = Kind::Random.generate(&mut data::rng(seed), 150);
+        costs(&LEVELS, Match, 100, |rng, _| {
+            phrase[rng.random_range(0..50)..rng.random_range(100..150)].into()
+        });
+    }
     // Rows too unlike to be a table, of 64 bytes on average that hold 5 bits each.
     costs(&[Level::Balanced], Huffman, 24 + 64 * 5, |rng, _| {
         (0..rng.random_range(1..128)).map(|_| rng.random::<u8>() & 0xf8).collect()

@@ -1,6 +1,6 @@
 //! Chooses a mode for each column of a band, and writes it.
 
-use super::dictionary::Keys;
+use super::dictionary::{Keys, WORD, hash_rows, repeated_rows};
 use super::packing::{Packing, pack};
 use super::writer::{Writer, small_byte};
 use crate::columnar::band::{Column, Columns, Height, RowFlags, STRIP, Strip};
@@ -11,6 +11,8 @@ use core::ops::Range;
 /// The distances at which a field is likely to have its like: two dates, two timestamps, or the
 /// corners of a box.
 const LIKE_FIELDS: [usize; 3] = [4, 8, 16];
+/// A bit for each column of a word.
+const WORD_BITS: u32 = (1 << WORD) - 1;
 
 /// What a column leaves behind for later ones, and room to work in.
 pub(super) struct Band {
@@ -26,6 +28,8 @@ pub(super) struct Band {
     /// The keys that the decoder has, and those being tried, in either order.
     keys: [Keys; 2],
     sent: usize,
+    /// The repeated rows of the last field that had too many values for keys.
+    refused: u32,
     /// What is left of the column after the best prediction, and after the one being tried.
     residues: [Column; 2],
 }
@@ -47,6 +51,12 @@ fn other(index: usize) -> usize {
     !index % 2
 }
 
+/// A column of more bits than this is worth another look at any level.
+#[inline(always)]
+fn costly(height: Height) -> usize {
+    32 + 2 * height.rows()
+}
+
 impl Band {
     #[inline(always)]
     pub fn new(is_thorough: bool) -> Self {
@@ -61,6 +71,7 @@ impl Band {
             exceptions,
             keys,
             sent: 0,
+            refused: 0,
             residues,
         }
     }
@@ -68,7 +79,7 @@ impl Band {
     /// Forgets the last band.
     #[inline(always)]
     pub fn start(&mut self, height: Height) {
-        (self.height, self.exceptions) = (height, RowFlags::default());
+        (self.height, self.exceptions, self.refused) = (height, RowFlags::default(), 0);
         self.keys[self.sent % 2].clear();
     }
 
@@ -135,7 +146,15 @@ impl Band {
         if is_repeat {
             return out.flag(false);
         }
-        let choice = self.choose(simd, columns, number);
+        let mut choice = self.choose(simd, columns, number);
+        if choice.bits > costly(self.height)
+            && self.varying >> (STRIP + number % STRIP) & WORD_BITS == WORD_BITS
+            && number.is_multiple_of(WORD)
+            && !matches!(choice.mode, mode::NEW_KEYS | mode::OLD_KEYS)
+            && self.finds_field(simd, columns, number, choice)
+        {
+            choice.mode = mode::NEW_KEYS;
+        }
         outlined!(
             simd,
             out.local(
@@ -155,19 +174,17 @@ impl Band {
         let packing = Packing::NONE;
         let mut best =
             Choice { mode: mode::RAW, bits: 8 * rows, packing, residue: 0, parameter: 0 };
-        if !self.is_thorough && is_noise(simd, column, height) {
-            return best;
-        }
-        if self.is_thorough
-            && let Some(bits) = self.keys[self.sent % 2].fit(simd, column, height)
-        {
+        if let Some(bits) = self.keys[self.sent % 2].fit(simd, column, height) {
             best.consider(mode::OLD_KEYS, bits);
-            if bits <= rows {
+            if bits <= 2 * rows {
                 return best;
             }
         }
+        if !self.is_thorough && is_noise(simd, column, height) {
+            return best;
+        }
         if 4 * rows < best.bits && is_hex_with_letters(simd, column, height) {
-            return Choice { mode: mode::HEX, ..best };
+            return Choice { mode: mode::HEX, bits: 4 * rows, ..best };
         }
         self.try_above(simd, column, None, &mut best);
         if best.bits <= self.good_enough() {
@@ -197,10 +214,37 @@ impl Band {
         best
     }
 
+    /// Finds keys if a word of a wide field with few values starts here, such as a status or another
+    /// table's uuid. They pay even where they lose to `best`, since the next columns use them too.
+    #[inline(always)]
+    fn finds_field<S: Simd>(
+        &mut self,
+        simd: S,
+        columns: &Columns,
+        number: usize,
+        best: Choice,
+    ) -> bool {
+        let (limit, spare) = (2 * best.bits, other(best.residue));
+        outlined!(simd, move {
+            let word = core::array::from_fn(|i| columns.get(number + i));
+            let repeated = repeated_rows(simd, word, self.height);
+            if repeated == 0 || repeated == self.refused {
+                return false;
+            }
+            let (hashes, keys) = (&mut self.residues[spare], &mut self.keys[other(self.sent)]);
+            hash_rows(simd, word, self.height, hashes);
+            if keys.find(simd, hashes, self.height, limit).is_none() {
+                self.refused = repeated;
+                return false;
+            }
+            keys.fit(simd, word[0], self.height).is_some()
+        })
+    }
+
     /// A size that is not worth the time to improve.
     #[inline(always)]
     fn good_enough(&self) -> usize {
-        if self.is_thorough { self.height.rows() / 4 } else { 32 + 2 * self.height.rows() }
+        if self.is_thorough { self.height.rows() / 4 } else { costly(self.height) }
     }
 
     #[inline(always)]

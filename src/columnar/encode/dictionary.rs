@@ -9,6 +9,8 @@ use crate::simd::{BLOCK, Bytes, HALF, Simd};
 
 /// After this many keys, a column that they cover too little of is given up.
 const TRIAL_KEYS: usize = 3;
+/// The columns in which two rows must agree for that to be no accident.
+pub(super) const WORD: usize = 4;
 
 pub(super) struct Keys {
     keys: Column,
@@ -96,5 +98,31 @@ impl Keys {
         for &row in self.rows.iter().take(self.count) {
             out.put(column.byte(row.into()), 8);
         }
+    }
+}
+
+/// A bit for each row of the first block that has the `word` of the row above, or of row 1.
+/// Row 0 of an index page is often unlike the rest.
+#[inline(always)]
+pub(super) fn repeated_rows<S: Simd>(simd: S, word: [&Column; WORD], height: Height) -> u32 {
+    let (mut like_above, mut like_second) = (u32::MAX, u32::MAX);
+    for column in word {
+        let values = column.get(simd, 0);
+        like_above &= values.equal(column.above(simd, 0)).top_bits();
+        like_second &= values.equal(Bytes::splat(simd, column.byte(1))).top_bits();
+    }
+    (like_above | like_second) & height.mask(0) & !0b11
+}
+
+/// A byte for each row's `word`. Two values often share one of their bytes, but seldom this.
+#[inline(always)]
+pub(super) fn hash_rows<S: Simd>(simd: S, word: [&Column; WORD], height: Height, out: &mut Column) {
+    for block in 0..height.blocks() {
+        let mut hash = Bytes::splat(simd, 0);
+        for column in word {
+            let twice = hash + hash;
+            hash = twice + twice + hash + column.get(simd, block);
+        }
+        out.set(block, hash);
     }
 }

@@ -54,15 +54,17 @@ impl Kernel for Encode<'_> {
         for line in page.chunks(CACHE_LINE).take(MAX_LEN / CACHE_LINE) {
             prefetch(line.as_ptr());
         }
-        let header = Some(page.first_chunk()?).filter(|header| is_page(header, page.len()))?;
+        let header_bytes = page.first_chunk()?;
+        let header = Header::read(header_bytes);
+        is_page(header, page.len()).then_some(())?;
         let (out, spans) = (&mut Writer::new(dst), &mut Spans::new());
         out.put(u32::from_be_bytes([MAGIC[0], MAGIC[1], MAGIC[2], VERSION]), 32);
-        let is_cut = Header::read(header).is_cut_to(page.len());
+        let is_cut = header.is_cut_to(page.len());
         out.flag(is_cut);
         if !is_cut {
             out.put(page.len() as u32 - 1, LENGTH_BITS);
         }
-        for &byte in header {
+        for &byte in header_bytes {
             out.small_byte(byte);
         }
         let has_tables = outlined!(simd, {
@@ -70,8 +72,8 @@ impl Kernel for Encode<'_> {
                 (&mut [0; _], &mut { Columns::ZERO }, &mut Band::new(is_thorough));
             let page = &PaddedPage::new(page, end);
             let mut encoder = Encoder { simd, out, page, columns, band, spans, is_thorough };
-            encoder.find_spans(Header::read(header))?;
-            encoder.tables(Header::read(header))
+            encoder.find_spans(header)?;
+            encoder.tables(header)
         })?;
         let text = spans.text();
         if text.len > 0 {
@@ -84,11 +86,11 @@ impl Kernel for Encode<'_> {
 
 /// Whether `header` is that of a page which is `len` bytes long, with or without its hole.
 #[inline(always)]
-fn is_page(header: &[u8; HEADER], len: usize) -> bool {
-    let Header { lower, upper, special, page_size } = Header::read(header);
+fn is_page(header: Header, len: usize) -> bool {
+    let Header { lower, upper, special, page_size } = header;
     [HEADER, lower, upper, special, page_size].is_sorted()
         && (MIN_PAGE_SIZE..=MAX_LEN).contains(&page_size)
-        && (len == page_size || Header::read(header).is_cut_to(len))
+        && (len == page_size || header.is_cut_to(len))
 }
 
 struct Encoder<'a, 'w, S> {

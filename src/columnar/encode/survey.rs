@@ -187,7 +187,9 @@ impl Survey {
             } else {
                 overhead
             };
-            *saving = (in_text >> 2) - as_column - overhead as i16;
+            // Raw bytes never gain by being a column, and matches may yet find them repeated.
+            let most = if is_raw { -1 } else { i16::MAX };
+            *saving = most.min((in_text >> 2) - as_column - overhead as i16);
         }
         savings
     }
