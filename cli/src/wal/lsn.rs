@@ -1,6 +1,6 @@
 //! Positions in the WAL.
 
-use std::{fmt, str::FromStr};
+use std::{fmt, ops::Range, str::FromStr};
 
 /// A log sequence number: a byte position, which PostgreSQL writes as two halves in hex.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,6 +17,11 @@ impl Lsn {
     pub fn halves(self) -> (u32, u32) {
         ((self.0 >> 32) as u32, self.0 as u32)
     }
+}
+
+/// Whether each stretch of WAL starts before the other ends.
+pub fn overlaps(a: &Range<Lsn>, b: Range<Lsn>) -> bool {
+    a.start < b.end && b.start < a.end
 }
 
 impl fmt::Display for Lsn {

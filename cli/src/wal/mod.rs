@@ -24,7 +24,7 @@ mod walk;
 pub use files::{Found, SegmentFile, find};
 pub use header::Layout;
 pub use image::{BLOCK_SIZE, Compression, Image, Relation};
-pub use lsn::Lsn;
+pub use lsn::{Lsn, overlaps};
 pub use reader::{Reader, Segment};
 pub use record::Record;
 

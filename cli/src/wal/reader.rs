@@ -3,7 +3,7 @@
 use super::cursor::Cursor;
 use super::record::timeline_before;
 use super::sink::{Seen, Sink};
-use super::{Event, Gap, Layout, Lsn, Problem};
+use super::{Event, Gap, Layout, Lsn, Problem, overlaps};
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::ops::Range;
@@ -72,7 +72,7 @@ impl Reader {
         let cursor = self.cursors.get(&segment.timeline);
         let stop =
             cursor.filter(|c| c.segment.layout == segment.layout).and_then(Cursor::stopped_at);
-        self.range.start < segment.end() && stop.unwrap_or(segment.start) < self.range.end
+        overlaps(&self.range, stop.unwrap_or(segment.start)..segment.end())
     }
 
     /// Reads one segment from `source`, which gives its bytes uncompressed.

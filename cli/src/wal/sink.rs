@@ -1,6 +1,6 @@
 //! Passes on what the cursors find: once each, and only if it lies in the range that is wanted.
 
-use super::{Event, Gap, Lsn, Problem, Record};
+use super::{Event, Gap, Lsn, Problem, Record, overlaps};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -52,7 +52,7 @@ impl Sink<'_> {
     }
 
     pub fn gap(&mut self, gap: Gap) {
-        if gap.start < self.range.end && self.range.start < gap.end {
+        if overlaps(self.range, gap.start..gap.end) {
             (self.visit)(Event::Gap(gap));
         }
     }

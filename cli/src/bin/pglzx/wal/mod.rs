@@ -76,7 +76,7 @@ fn keep_problems_within(found: &mut Found, range: &Range<Lsn>) {
     let size = found.segments.iter().map(|file| file.segment.layout.segment_size()).max();
     found.problems.retain(|problem| {
         let extent = problem.lsn.zip(size).map(|(start, size)| start..start.after(size));
-        extent.is_none_or(|extent| extent.start < range.end && range.start < extent.end)
+        extent.is_none_or(|extent| wal::overlaps(range, extent))
     });
 }
 

@@ -3,7 +3,7 @@
 use super::method::Method;
 use super::progress::Progress;
 use anyhow::{Error, Result};
-use pglzx_cli::wal::{Found, Gap, Lsn, Problem, Record, Relation, Segment};
+use pglzx_cli::wal::{Found, Gap, Lsn, Problem, Record, Relation, Segment, overlaps};
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
@@ -142,8 +142,7 @@ impl Images {
 
 impl Survey {
     pub fn new(found: &Found, range: &Range<Lsn>, methods: &[Method]) -> Self {
-        let is_within =
-            |segment: &&Segment| segment.start < range.end && range.start < segment.end();
+        let is_within = |segment: &&Segment| overlaps(range, segment.start..segment.end());
         let segments = || found.segments.iter().map(|file| &file.segment).filter(is_within);
         let clusters: BTreeSet<u64> = segments().map(|each| each.layout.system_id()).collect();
         let mut survey = Self {
