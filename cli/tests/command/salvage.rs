@@ -67,7 +67,12 @@ fn rows_are_put_in_order_and_a_gap_is_named_in_each_layout() {
 fn a_flawed_chunk_is_named() {
     type Change = fn(&mut Rows);
     let (sandbox, (value, [rows, _])) = (Sandbox::new(), external());
-    let cases: [(Change, &[&str]); 11] = [
+    let cases: [(Change, &[&str]); 13] = [
+        (
+            |rows| rows.iter_mut().for_each(|row| row.1.truncate(1498)),
+            &["0 is short", "were probably cut"],
+        ),
+        (|rows| rows.last_mut().unwrap().1.clear(), &["is empty", SOUND]),
         (|rows| drop(rows.drain(2..5)), &["chunks 2 to 4 are missing", SOUND]),
         (|rows| drop(rows.remove(0)), &["chunk 0 is missing"]),
         (|rows| *rows = vec![rows[3].clone()], &["chunks 0 to 2 are missing"]),
@@ -95,6 +100,19 @@ fn a_flawed_chunk_is_named() {
     rows.remove(3);
     sandbox.write("in", csv(&rows));
     sandbox.fails("pglzx decompress --salvage -c in", &["3 is missing", "bad offset", UNSURE]);
+}
+
+#[test]
+fn a_null_chunk_is_named() {
+    let (sandbox, (value, [mut rows, _])) = (Sandbox::new(), external());
+    rows[3].1.clear();
+    for table in
+        [csv(&rows), print(&rows, " chunk_seq | chunk_data\n---+---\n", "  SEQ | \\xHEX\n")]
+    {
+        sandbox.write("in", table.replace("\\x\n", "\n"));
+        let saved = sandbox.fails("pglzx decompress --salvage -c in", &["chunk 3 is empty", SOUND]);
+        assert!(saved.len() > 3 * CHUNK && value.starts_with(&saved));
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -259,6 +277,13 @@ fn an_uncompressed_value_is_not_damage() {
         sandbox.write("in", csv(&rows(&value)));
         let said = String::from_utf8(sandbox.run("pglzx decompress -c in").stderr).unwrap();
         assert!(said.contains("--plain") && !said.contains("damage"), "{said}");
+    }
+
+    // A client that cuts every line to one width leaves chunks that all have the same size.
+    sandbox.write("in", csv(&rows(&text)));
+    for script in ["cut -c -3000 in", "tail -n +2 in | cut -d , -f 3 | cut -c -3000"] {
+        let script = format!("{script} | pglzx decompress --salvage");
+        assert!(sandbox.fails(&script, &["0 is short", "probably cut"]).is_empty());
     }
 
     sandbox.write("in", csv(&rows(&text[..2 * CHUNK])));

@@ -85,7 +85,9 @@ fn hex_is_read_however_it_was_printed() {
 #[test]
 fn input_that_is_no_value_gets_its_own_message() {
     let sandbox = Sandbox::new();
-    let cases: [(&[u8], &str); 16] = [
+    let cases: [(&[u8], &str); 18] = [
+        (b"\\x09616263\npostgres@db:~$ \n", "line 2 has several columns, or is no part"),
+        (b"\\\0x\x000\x009\x006\x001\0\n\0", "iconv -f UTF-16LE"),
         (b"", "empty"),
         (b"\\x0961626\n", "odd number"),
         (b"\\x0961\n62g3\n", "line 2: 'g'"),

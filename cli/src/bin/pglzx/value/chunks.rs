@@ -41,13 +41,16 @@ pub fn join(rows: Rows, decodes: impl Fn(&[u8]) -> bool) -> Result<(Vec<u8>, Chu
     }));
     order.sort_unstable_by_key(|&(seq, _)| seq);
 
-    let (size, is_servers) = full_size(&order);
+    let size = full_size(&order);
     let mut chunks = Chunks { are_numbered: column.is_some(), count: len, ..Chunks::default() };
-    let bytes = chunks.check(&order, size)?;
+    let bytes = chunks.check(&order, size.unwrap_or(SERVER_SIZES[0]))?;
     let is_guess = !rows.has_chunk_seq && order[0].0 != 0;
     // Rows that no server wrote may be any pieces of a value, with any numbers beside them.
-    if !chunks.flaws.is_empty() && (is_guess || !is_servers) && decodes(&rows.bytes) {
+    if !chunks.flaws.is_empty() && (is_guess || size.is_none()) && decodes(&rows.bytes) {
         return Ok((rows.bytes, Chunks::default()));
+    }
+    if size.is_none() && len > 2 && chunks.has_gap {
+        chunks.flaws.push("no row has a full chunk, so the lines were probably cut".into());
     }
     if is_guess {
         chunks.flaws = vec!["chunk 0 is missing, if the rows' numbers are chunk_seq".into()];
@@ -72,6 +75,8 @@ impl Chunks {
             }
             if copies.iter().any(|&(_, copy)| copy != row) {
                 self.stop(format!("chunk {seq} is repeated with other bytes, or of two values"));
+            } else if row.is_empty() && last > 0 {
+                self.stop(format!("{noun} {seq} is empty"));
             } else if (seq < last && row.len() < size) || (last > 0 && row.len() > size) {
                 let kind = if row.len() < size { "short" } else { "too long" };
                 let len = count(row.len() as u64, "byte");
@@ -121,14 +126,8 @@ fn sequence_column(rows: &Rows) -> Result<Option<usize>> {
     Ok(column)
 }
 
-/// The size of a full chunk, and whether the rows show it to be a server's.
-fn full_size(order: &[(usize, &[u8])]) -> (usize, bool) {
-    let lens = order.iter().map(|(_, row)| row.len());
-    let is_seen = |&size: &usize| lens.clone().rev().skip(1).any(|len| len == size);
-    let longest = lens.clone().max().unwrap_or(0);
-    match SERVER_SIZES.into_iter().find(is_seen) {
-        Some(size) => (size, true),
-        None if lens.filter(|&len| len == longest).count() > 1 => (longest, false),
-        None => (SERVER_SIZES[0], false),
-    }
+/// The size of a full chunk, if the rows show one that a server writes.
+fn full_size(order: &[(usize, &[u8])]) -> Option<usize> {
+    let is_seen = |&size: &usize| order.iter().rev().skip(1).any(|(_, row)| row.len() == size);
+    SERVER_SIZES.into_iter().find(is_seen)
 }

@@ -39,7 +39,8 @@ fn interpret(input: Vec<u8>, is_text: bool, args: &args::Value) -> Result<Stored
     ensure!(args.raw || !input.is_empty(), "the input is empty");
 
     if !args.hex && (!is_text || is_binary_after_all(&input, stated)?) {
-        let form = detect::form(&input, stated, &Chunks::default())?;
+        let form = detect::form(&input, stated, &Chunks::default())
+            .map_err(|error| foreign::unmarked_utf16(&input).map_or(error, |e| anyhow!(e)))?;
         return Ok(Stored { bytes: input, form, chunks: Chunks::default() });
     }
     let text = text::decode(&input)?;

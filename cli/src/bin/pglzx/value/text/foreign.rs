@@ -9,6 +9,8 @@ const LISTING: &str = "this is a listing with offsets, as of hexdump or od, whic
     lines or swap bytes: give the file that it lists, or list that with `xxd -p FILE`";
 pub const BASE64: &str = "this looks like base64: convert its lines with `base64 -d FILE`, \
     or select the bytea without encode()";
+const UTF16: &str =
+    "this is UTF-16 with no byte order mark: convert it with `iconv -f UTF-16LE -t UTF-8 FILE`";
 const ESCAPE: &str = "this is bytea's escape format: run SET bytea_output = hex and select the \
     bytea again, without encode(), or convert what psql -At printed with \
     `perl -pe 'chomp if eof; s/\\\\(\\\\|\\d{3})/$1 eq \"\\\\\" ? $1 : chr oct $1/ge' FILE`";
@@ -50,6 +52,12 @@ pub fn encoding(text: &str) -> Option<&'static str> {
     };
     let mut cells = text.split(['\n', '\r']).flat_map(cells);
     (!text.contains("\\x") && cells.any(is_scrambled)).then_some(BASE64)
+}
+
+/// The message for bytes that hold no value, if they are ASCII in UTF-16.
+pub fn unmarked_utf16(bytes: &[u8]) -> Option<&'static str> {
+    let is_ascii = |unit: &[u8]| matches!(unit, [b'\t'..=b'~', 0]);
+    (bytes.len() > 8 && bytes.chunks(2).all(is_ascii)).then_some(UTF16)
 }
 
 /// Whether zeros are spelled out. `encode(..., 'escape')` leaves the other control characters.

@@ -76,6 +76,13 @@ pub fn starts_with_name(line: &str) -> bool {
     words.next().is_some_and(is_name) && words.next().is_some()
 }
 
+/// Whether a line is a row's integers, and then the empty cell of a NULL.
+pub fn has_null_value(line: &str) -> bool {
+    line.starts_with(|c: char| c.is_ascii_digit())
+        && line.ends_with([',', '|', '│'])
+        && words(line).all(|word| word.parse::<u32>().is_ok())
+}
+
 fn is_padding(c: char) -> bool {
     c.is_whitespace() || WRAP_MARKS.contains(&c)
 }

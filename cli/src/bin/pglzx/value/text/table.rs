@@ -70,6 +70,9 @@ impl<'a> Table<'a> {
                     rows.has_chunk_seq |= names_chunk_seq(line);
                     rows.add_numbers(words(line))?;
                 }
+            } else if line::has_null_value(line) {
+                rows.begin(number)?;
+                rows.add_numbers(words(line))?;
             } else if number > first {
                 rows.add_hex(only_cell(line, number)?, number)?;
             }
@@ -144,7 +147,12 @@ fn refuse_mistyped((line, number): Line) -> Result<()> {
 fn only_cell(line: &str, number: usize) -> Result<&str> {
     let mut cells = cells(line);
     let cell = cells.next().filter(|_| cells.next().is_none());
-    cell.with_context(|| format!("line {number} has several columns: select the value alone"))
+    cell.with_context(|| {
+        format!(
+            "line {number} has several columns, or is no part of the value: \
+             select the bytea without encode(), and give only the query's output"
+        )
+    })
 }
 
 /// Whether a header has that column. An echoed query's `ORDER BY chunk_seq` does not count.
