@@ -2,7 +2,7 @@
 
 use super::probe::{Content, Start, named, probe};
 use super::source::Source;
-use super::{Event, Gap, Layout, Lsn, Problem, Reader, Segment, copies, name, walk};
+use super::{Event, Gap, Layout, Lsn, Problem, Reader, Segment, copies, name, strays, walk};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
@@ -35,10 +35,10 @@ pub fn find(paths: &[PathBuf]) -> Found {
     let (sources, problems) = walk::list(paths);
     let mut found = Found { problems, ..Found::default() };
     let mut starts: Vec<_> = sources.iter().map(Start::read).collect();
-    overrule_strays(&sources, &mut starts);
+    strays::overrule(&sources, &mut starts);
     let nearby = nearby_layouts(&sources, &starts);
 
-    let mut blanks = Vec::new();
+    let (mut blanks, mut unreadable) = (Vec::new(), Vec::new());
     for ((source, start), nearby) in sources.into_iter().zip(starts).zip(nearby) {
         let file = |segment: Segment, source| {
             let parent = start.map_or(segment.timeline, |start| start.parent);
@@ -59,8 +59,8 @@ pub fn find(paths: &[PathBuf]) -> Found {
             Err(_) if source.has_changed() => {}
             Err(error) => {
                 let place = source.name().zip(start.map(|start| start.layout).or(nearby));
-                let lsn = place.map(|(name, layout)| named(&source, name, layout).start);
-                found.problems.push(Problem { lsn, ..Problem::of_file(source.path, error) });
+                let segment = place.map(|(name, layout)| named(&source, name, layout));
+                unreadable.push((segment, Problem::of_file(source.path, error)));
             }
         }
     }
@@ -72,26 +72,8 @@ pub fn find(paths: &[PathBuf]) -> Found {
     let count = all.len();
     found.segments = copies::keep_best(all);
     found.duplicates = (count - found.segments.len()) as u64;
+    found.add_unreadable(unreadable);
     found
-}
-
-/// A file whose two neighbours are of one cluster is read as theirs, whatever its header says.
-/// Recovery would reach it and stop, so it is damage and not a cluster of its own.
-fn overrule_strays(sources: &[Source], starts: &mut [Option<Start>]) {
-    for index in 2..starts.len() {
-        if let [Some(before), Some(stray), Some(after)] = &mut starts[index - 2..=index]
-            && before.layout == after.layout
-            && let Some(name) = sources[index - 1].name()
-        {
-            let size = before.layout.segment_size();
-            let start = name.start(size);
-            if before.header.address.after(size) == start
-                && start.after(size) == after.header.address
-            {
-                stray.layout = before.layout;
-            }
-        }
-    }
 }
 
 /// For each source, the layout of the nearest one that states its own: the last before it or the
@@ -110,6 +92,20 @@ fn nearby_layouts(sources: &[Source], starts: &[Option<Start>]) -> Vec<Option<La
 }
 
 impl Found {
+    /// A file that cannot be read is only the worse copy, if another has all of its segment.
+    fn add_unreadable(&mut self, files: Vec<(Option<Segment>, Problem)>) {
+        let whole = self.segments.iter().filter(|file| !file.segment.partial);
+        let places: BTreeSet<_> = whole.map(SegmentFile::place).collect();
+        for (segment, problem) in files {
+            let place = segment.map(|segment| (segment.layout, segment.start, segment.timeline));
+            if place.is_some_and(|place| places.contains(&place)) {
+                self.duplicates += 1;
+            } else {
+                self.problems.push(Problem { lsn: place.map(|(_, start, _)| start), ..problem });
+            }
+        }
+    }
+
     /// Adds the blank segments that have WAL before and after them, where a [`Reader`] will find
     /// them to be damage. The others wait to be written.
     fn add_blanks(&mut self, blanks: Vec<SegmentFile>) {

@@ -17,6 +17,7 @@ mod reader;
 mod record;
 mod sink;
 mod source;
+mod strays;
 mod unpack;
 mod unreadable;
 mod walk;

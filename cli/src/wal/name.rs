@@ -8,6 +8,8 @@ const DIGITS: usize = 24;
 /// server's, checksums, backup tools' notes, and copies that are still under way.
 const SIDE_EXTENSIONS: &str = "backup done history ready summary md5 sha1 sha256 sha512 sig \
                                error json lock metadata ok part tmp";
+/// The last extensions that promise WAL or a tar, whatever the file holds.
+const WAL_EXTENSIONS: &str = "partial tar tgz tbz2 txz tzst br bz2 gz lz4 lzma lzo xz zst zstd";
 /// The other files that come in with `pg_wal/*`, or with the same for a backup tool's folder.
 const SIDE_NAMES: &str = "RECOVERYHISTORY archive.info archive.info.copy backup_manifest xlog.db";
 
@@ -62,6 +64,12 @@ pub(super) fn is_side_file(path: &str) -> bool {
     is_numbered && SIDE_EXTENSIONS.split(' ').any(|extension| has_extension(path, extension))
         || SIDE_NAMES.split(' ').any(|side| side == file_name(path))
         || file_name(path).starts_with("xlogtemp.")
+}
+
+/// Whether the name ends in an extension that no format of WAL has.
+pub(super) fn has_foreign_extension(path: &str) -> bool {
+    let last = file_name(path).rsplit_once('.').and_then(|(_, last)| last.split('-').next());
+    last.is_some_and(|last| WAL_EXTENSIONS.split(' ').all(|known| known != last))
 }
 
 /// Whether a file that nobody named on the command line is to be read as a segment.

@@ -6,9 +6,10 @@ const UNPACK: &str = "unpack it first";
 const DECRYPT: &str = "decrypt it first";
 
 /// What backup tools may wrap a segment in: its first bytes, what it is, and what to do.
-const SIGNATURES: [(&[u8], &str, &str); 9] = [
+const SIGNATURES: [(&[u8], &str, &str); 10] = [
     (b"Salted__", "encrypted by pgBackRest or OpenSSL", DECRYPT),
-    (b"-----BEGIN ", "encrypted by PGP or age", DECRYPT),
+    (b"-----BEGIN PGP MESSAGE", "encrypted by PGP", DECRYPT),
+    (b"-----BEGIN AGE", "encrypted by age", DECRYPT),
     (b"age-encryption.org/", "encrypted by age", DECRYPT),
     (b"\x02\x21\x4c\x18", "compressed in lz4's legacy format", UNPACK),
     (b"\x89LZO", "compressed with lzop", UNPACK),
@@ -60,6 +61,6 @@ fn is_noise(bytes: &[u8]) -> bool {
     bytes.len() >= 256 && spread < 400.0
 }
 
-fn is_text(bytes: &[u8]) -> bool {
+pub(super) fn is_text(bytes: &[u8]) -> bool {
     bytes.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
 }

@@ -2,13 +2,16 @@
 
 use super::source::Source;
 use super::unpack::Unpacker;
-use super::{Problem, name};
+use super::{Problem, archive, name, unreadable};
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
+
+/// The bytes that tell a note from data. Any tar or segment has a zero among them.
+const NOTE_LEN: usize = 512;
 
 #[derive(Default)]
 struct Walk {
@@ -29,7 +32,10 @@ pub(super) fn list(paths: &[PathBuf]) -> (Vec<Source>, Vec<Problem>) {
         } else if path.is_dir() {
             walk.add_folder(path);
         // A pattern brings in side files too. One that is named alone is meant.
-        } else if paths.len() == 1 || !name::is_side_file(&text) || !path.exists() {
+        } else if paths.len() == 1
+            || !(name::is_side_file(&text) || is_note(path))
+            || !path.exists()
+        {
             let added = walk.add_file(path);
             walk.note(&text, added);
         }
@@ -112,5 +118,16 @@ fn may_hold_wal(path: &Path) -> bool {
         (stem == "base" || stem.parse::<u32>().is_ok())
             && ["pg_wal.tar", "pg_wal.tar.gz"].iter().any(|wal| path.with_file_name(wal).exists())
     };
-    name::is_segment(&text) || name::is_tar(&text) && !has_only_tables()
+    (name::is_segment(&text) || name::is_tar(&text) && !has_only_tables()) && !is_note(path)
+}
+
+/// Whether it is text about a segment or a tar, such as a log or a signature, of any extension.
+fn is_note(path: &Path) -> bool {
+    let is_plain_text =
+        |head: &[u8]| unreadable::is_text(head) && unreadable::by_signature(head).is_none();
+    name::has_foreign_extension(&path.to_string_lossy())
+        && path.is_file()
+        && File::open(path)
+            .and_then(|file| archive::peek(Box::new(file), NOTE_LEN))
+            .is_ok_and(|(head, _)| is_plain_text(&head))
 }

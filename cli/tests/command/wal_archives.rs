@@ -71,6 +71,9 @@ fn an_untidy_archive_reads_like_a_tidy_one() {
         (format!("{first}.00000028.backup.gz"), noise(50)),
         (format!("{first}.sha256"), noise(64)),
         (format!("{first}.json"), b"{}".to_vec()),
+        (format!("{first}.gz.asc"), b"-----BEGIN PGP SIGNATURE-----\n".to_vec()),
+        ("000000010000000000000020.log".into(), b"copy failed\n".to_vec()),
+        ("base.tar.gz.sha256sum".into(), b"0a1b  base.tar.gz\n".to_vec()),
         (format!("{third}.gz.part"), noise(64)),
         (format!("{third}-0a1b.gz.pgbackrest.tmp"), noise(64)),
         ("00000002.history".into(), noise(50)),
@@ -229,6 +232,7 @@ fn a_file_that_cannot_be_read_is_called_what_it_probably_is() {
     for (extension, bytes, phrase) in [
         ("-0a1b.gz", starting(b"Salted__"), "encrypted by pgBackRest"),
         (".gpg", starting(b"\x85\x01\x0c"), "probably encrypted"),
+        (".asc", b"-----BEGIN PGP MESSAGE-----\n".to_vec(), "encrypted by PGP"),
         (".lz4", noise(5000), "probably encrypted"),
         (".br", noise(5000), "encrypted"),
         ("", noise(SEGMENT), "probably encrypted"),
@@ -253,7 +257,7 @@ fn control_characters_in_names_do_not_reach_the_terminal() {
     let last = tar.len() - 3 * 512;
     tar[last + 124..last + 156].fill(b'?');
     sandbox.write("top/wal.tar", tar);
-    sandbox.write(&format!("top/{folder}/{name}"), b"words");
+    sandbox.write(&format!("top/{folder}/000000010000000000000011"), b"words");
     for flags in ["", "--json"] {
         let output = sandbox.run(&format!("pglzx wal -m off {flags} top"));
         let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();

@@ -93,12 +93,23 @@ fn a_blank_segment_before_a_new_timeline_is_damage() {
 }
 
 #[test]
-fn another_clusters_segment_between_sound_ones_is_damage() {
+fn another_clusters_segment_in_an_unbroken_run_is_damage() {
     let (sandbox, _, names, _) = cluster();
-    let mut segment = sandbox.read(&names[1]);
-    segment[24] ^= 1;
-    sandbox.write(&names[1], segment);
-    assert_eq!(broken(&sandbox, "wal", &[&names[1], "another cluster's"])["clusters"], 1);
+    let change_cluster = |name: &str| {
+        let mut segment = sandbox.read(name);
+        segment[24] ^= 1;
+        sandbox.write(name, segment);
+    };
+    for name in &names {
+        change_cluster(name);
+        assert_eq!(broken(&sandbox, "wal", &[name, "another cluster's"])["clusters"], 1);
+        change_cluster(name);
+    }
+
+    // In a folder of its own, it is a cluster of its own.
+    change_cluster(&names[2]);
+    sandbox.ok(&format!("mkdir other && mv {} other", names[2]));
+    assert_eq!(report(&sandbox, "wal other")["clusters"], 2);
 }
 
 #[test]
@@ -135,7 +146,8 @@ fn the_copy_with_more_sound_records_counts() {
     // Two are damaged only in a record that they share with a neighbour.
     let last = writer.records_within(0..2 * SEGMENT).last().unwrap().1;
     assert!(sound[2] & 1 != 0 && (last as usize % SEGMENT) < SEGMENT - 16);
-    for worse in [changed(500_000), changed(40), changed(SEGMENT - 1), half, sound[..9000].to_vec()]
+    let cut = [9000, 10, 0].map(|len| sound[..len].to_vec());
+    for worse in [changed(500_000), changed(40), changed(SEGMENT - 1), half].into_iter().chain(cut)
     {
         for folder in ["a", "z"] {
             sandbox.write(&names[1].replace("wal", folder), &worse);
