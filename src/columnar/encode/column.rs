@@ -224,14 +224,15 @@ impl Band {
         number: usize,
         best: Choice,
     ) -> bool {
-        let (limit, spare) = (2 * best.bits, other(best.residue));
+        let (limit, taken) = (2 * best.bits, best.residue);
         outlined!(simd, move {
             let word = core::array::from_fn(|i| columns.get(number + i));
             let repeated = repeated_rows(simd, word, self.height);
             if repeated == 0 || repeated == self.refused {
                 return false;
             }
-            let (hashes, keys) = (&mut self.residues[spare], &mut self.keys[other(self.sent)]);
+            let hashes = &mut self.residues[other(taken)];
+            let keys = &mut self.keys[other(self.sent)];
             hash_rows(simd, word, self.height, hashes);
             if keys.find(simd, hashes, self.height, limit).is_none() {
                 self.refused = repeated;
