@@ -108,8 +108,8 @@ fn text_is_compressed() {
         });
     }
     // Rows too unlike to be a table, of 64 bytes on average that hold 5 bits each.
-    costs(&[Level::Balanced], Huffman, 24 + 64 * 5, |rng, _| {
-        (0..rng.random_range(1..128)).map(|_| rng.random::<u8>() & 0xf8).collect()
+    costs(&[Level::Balanced], Huffman, 24 + 64 * 5, |rng, number| {
+        (0..1 + number * 47 % 127).map(|_| rng.random::<u8>() & 0xf8).collect()
     });
 }
 
